@@ -1,0 +1,34 @@
+"""What diffsea raises and warns of."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the cause and the fix."""
+
+
+class SimulationError(RuntimeError):
+    """A solve that diverged, or whose step was too long to trust."""
+
+
+class ShortWaveWarning(UserWarning):
+    """The sea holds energy in waves that the vessel's sample level does not resolve."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put a file, table or key in front of any `InputError` raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `choices`, or else all of them."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if near := get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[near[0]]}'?"
+    return f"Choose from: {', '.join(list(by_lower_case.values())[:40])}."

@@ -1,0 +1,15 @@
+"""Sizes past which input is refused."""
+
+from diffsea.errors import InputError
+
+CASE_BYTES = 1_000_000
+TABLE_BYTES = 500_000_000
+ROWS = 5_000_000
+COMPONENTS = 100_000
+STEPS = 20_000_000
+
+
+def refuse_past(limit: int, count: float, what: str, fix: str) -> None:
+    """Raise `InputError` if there are more than `limit` of something."""
+    if not count <= limit:
+        raise InputError(f"{count:,.0f} {what} are more than the limit of {limit:,}. {fix}")

@@ -1,0 +1,1 @@
+"""The three-mode local-wave vessel."""

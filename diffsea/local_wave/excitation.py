@@ -1,0 +1,80 @@
+"""The load that one wave component puts on the local-wave vessel."""
+
+from typing import TYPE_CHECKING
+
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Complex, Float
+
+from diffsea.conventions import GRAVITY
+from diffsea.local_wave import waterplane
+from diffsea.waves.dispersion import pressure_decay
+from diffsea.waves.field import Waves
+
+if TYPE_CHECKING:
+    from diffsea.local_wave.vessel import LocalWaveVessel
+
+
+def _surface(vessel: "LocalWaveVessel", waves: Waves, heading: ArrayLike) -> tuple[Array, ...]:
+    """Height and slopes at the centre of flotation, per metre of elevation at the CG."""
+    kx, ky = waves.wavenumber_along(heading)
+    mean, along, across = waterplane.mean_and_slopes(
+        vessel.sample_level, kx, ky, vessel.value("length"), vessel.value("breadth")
+    )
+    shift = 1.0 if vessel.lcf is None else jnp.exp(1j * kx * vessel.lcf)
+    return (mean + 0j) * shift, 1j * along * shift, 1j * across * shift
+
+
+def buoyancy(
+    vessel: "LocalWaveVessel", waves: Waves, heading: ArrayLike
+) -> Complex[Array, "component mode"]:
+    """The hydrostatic load of the elevation over the waterplane."""
+    mean, along, across = _surface(vessel, waves, heading)
+    length, breadth, lcf = (vessel.value(name) for name in ("length", "breadth", "lcf"))
+    loads = {
+        "heave": -mean,
+        "roll": -across * breadth**2 / 12,
+        "pitch": along * length**2 / 12 + lcf * mean,
+    }
+    return vessel.heave_stiffness * jnp.stack([loads[mode] for mode in vessel.modes], axis=-1)
+
+
+def relative_motion(
+    vessel: "LocalWaveVessel", waves: Waves, heading: ArrayLike
+) -> Complex[Array, "component mode"]:
+    """The load that would make the hull follow a raft on the surface, decayed with depth."""
+    mean, along, across = _surface(vessel, waves, heading)
+    raft = {"heave": vessel.value("lcf") * along - mean, "roll": -across, "pitch": along}
+    following = jnp.stack([raft[mode] for mode in vessel.modes], axis=-1)
+
+    k, omega = waves.wavenumber, waves.omega[:, None, None]
+    stiffness = vessel.stiffness_matrix
+    impedance = stiffness - 1j * omega * vessel.damping_matrix - omega**2 * vessel.added_mass_matrix
+    if "roll" in vessel.modes:
+        i, kb = vessel.modes.index("roll"), k * vessel.value("breadth")
+        shape = 1 + kb * (
+            vessel.value("roll_slope_linear") + kb * vessel.value("roll_slope_quadratic")
+        )
+        impedance = impedance.at[:, i, i].set(
+            vessel.value("roll_slope_factor") * shape * stiffness[i, i]
+        )
+    decay = pressure_decay(k, vessel.value("excitation_depth"), waves.depth)
+    return decay[:, None] * jnp.sum(impedance * following[:, None, :], axis=-1)
+
+
+def sampled_buoyancy(
+    vessel: "LocalWaveVessel",
+    level: int,
+    waves: Waves,
+    t: ArrayLike,
+    place: tuple[ArrayLike, ArrayLike, ArrayLike],
+) -> Float[Array, " mode"]:
+    """`buoyancy` in the time domain, summed point by point at a north, east and heading."""
+    north, east, heading = place
+    points = waterplane.sample_points(level)
+    x = vessel.value("lcf") + vessel.value("length") * points[:, 0]
+    y = vessel.value("breadth") * points[:, 1]
+    cos, sin = jnp.cos(heading), jnp.sin(heading)
+    eta = waves.elevation(north + x * cos - y * sin, east + x * sin + y * cos, t)
+    lift = vessel.value("rho") * GRAVITY * vessel.value("waterplane_area") / len(points) * eta
+    loads = {"heave": -jnp.sum(lift), "roll": -jnp.sum(lift * y), "pitch": jnp.sum(lift * x)}
+    return jnp.stack([loads[mode] for mode in vessel.modes])

@@ -1,0 +1,249 @@
+"""The three-mode vessel that is driven by the wave elevation under its hull."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Complex, Float
+
+from diffsea.conventions import GRAVITY
+from diffsea.errors import InputError, ShortWaveWarning
+from diffsea.local_wave import excitation, parameters, short_waves, stability
+from diffsea.local_wave.jacobian import state_jacobian
+from diffsea.local_wave.parameters import PARAMETERS
+from diffsea.tracing import as_float, known
+from diffsea.vessel import AbstractVessel, Dynamics
+from diffsea.waves.field import Waves
+
+_ADDED_MASS = {"heave": "a33", "roll": "a44", "pitch": "a55"}
+_METACENTRIC_HEIGHT = {"roll": "gmt", "pitch": "gml"}
+# Couplings stay None when absent, which takes their terms out of the compiled code.
+_COUPLINGS = ("lcf", "a35", "b35")
+
+
+def _optional(value: ArrayLike | None) -> Array | None:
+    return None if value is None else as_float(value)
+
+
+def _number() -> Any:
+    return eqx.field(default=None, converter=_optional, kw_only=True)
+
+
+class LocalWaveVessel(AbstractVessel):
+    """Heave, roll and pitch, `q = (z, phi, theta)`, under the filtered wave load F:
+
+        (M + A) q'' + B q' + D(q') + C q = F        tau F' + F = F_raw
+
+    Arguments are keywords, each a scalar in SI; `docs/model.md` has their units and defaults.
+    Give one of `gmt` and `roll_period`, and one of `gml` and `pitch_period`; an inertia may be
+    given as a gyradius. Leave out all of a mode's parameters, and the vessel lacks that mode.
+
+    A field holds the value given, or its default, or None. `value(name)` also works out those
+    that follow from others, such as GM from a period.
+    """
+
+    length: Array | None = _number()
+    breadth: Array | None = _number()
+    waterplane_area: Array | None = _number()
+    lcf: Array | None = _number()
+    mass: Array | None = _number()
+    rho: Array | None = _number()
+    roll_inertia: Array | None = _number()
+    roll_gyradius: Array | None = _number()
+    pitch_inertia: Array | None = _number()
+    pitch_gyradius: Array | None = _number()
+    a33: Array | None = _number()
+    a44: Array | None = _number()
+    a55: Array | None = _number()
+    a35: Array | None = _number()
+    b35: Array | None = _number()
+    gmt: Array | None = _number()
+    roll_period: Array | None = _number()
+    gml: Array | None = _number()
+    pitch_period: Array | None = _number()
+    heave_damping_ratio: Array | None = _number()
+    roll_damping_ratio: Array | None = _number()
+    pitch_damping_ratio: Array | None = _number()
+    roll_quadratic_damping: Array | None = _number()
+    roll_cubic_stiffness: Array | None = _number()
+    filter_time_constant: Array | None = _number()
+    excitation_depth: Array | None = _number()
+    roll_slope_factor: Array | None = _number()
+    roll_slope_linear: Array | None = _number()
+    roll_slope_quadratic: Array | None = _number()
+    sample_level: int | str = eqx.field(default=2, static=True, kw_only=True)
+    excitation: str = eqx.field(default="buoyancy", static=True, kw_only=True)
+
+    def __post_init__(self) -> None:
+        given = self.given()
+        parameters.check_complete(given)
+        parameters.check_options(self.sample_level, self.excitation, given)
+        for name in parameters.defaulted(self.modes, self.excitation):
+            if name not in given and name not in _COUPLINGS:
+                setattr(self, name, PARAMETERS[name].default)
+
+    def __check_init__(self) -> None:
+        values = {name: known(value) for name, value in self.given().items()}
+        for name, value in self.given().items():
+            if value.ndim:
+                raise InputError(f"{name} must be one number. For many vessels, use jax.vmap.")
+            if (number := values[name]) is not None:
+                parameters.check_value(name, float(number))
+        if set(values) & set(_COUPLINGS) and all(v is not None for v in values.values()):
+            with jax.ensure_compile_time_eval():
+                matrices = (self.mass_matrix, self.damping_matrix, self.stiffness_matrix)
+                arrays = [np.asarray(known(matrix)) for matrix in matrices]
+            stability.check_coupling(*arrays)
+
+    def given(self) -> dict[str, Array]:
+        """The numbers that the vessel holds, by name."""
+        fields = {name: getattr(self, name) for name in PARAMETERS}
+        return {name: value for name, value in fields.items() if value is not None}
+
+    def replace(self, **changes: ArrayLike | str | None) -> Self:
+        """A copy with other values. A period displaces its GM, a gyradius its inertia, and back."""
+        options = {"sample_level": self.sample_level, "excitation": self.excitation}
+        values = self.given() | options
+        if changes.get("excitation") == "buoyancy":
+            values = {k: v for k, v in values.items() if k not in parameters.RELATIVE_MOTION_ONLY}
+        return type(self)(**parameters.overlay(values, changes))
+
+    def value(self, name: str) -> Float[Array, ""]:
+        """A parameter in SI: as given, by default, or as it follows from the others."""
+        if (given := getattr(self, name)) is not None:
+            return given
+        if (default := PARAMETERS[name].default) is not None:
+            return jnp.asarray(default)
+        mode, _, quantity = name.partition("_")
+        if name == "waterplane_area":
+            return self.value("length") * self.value("breadth")
+        if name == "excitation_depth":
+            return self.draught
+        if name in ("gmt", "gml"):
+            stiffness = self.stiffness("roll" if name == "gmt" else "pitch")
+            return stiffness / (self.value("mass") * GRAVITY)
+        if mode in self.modes and quantity == "period":
+            return self.natural_period(mode)
+        if mode in self.modes and quantity == "inertia":
+            return self.value("mass") * self.value(f"{mode}_gyradius") ** 2
+        if mode in self.modes and quantity == "gyradius":
+            return jnp.sqrt(self.value(f"{mode}_inertia") / self.value("mass"))
+        raise InputError(f"the vessel has no {name}. Give it.")
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        return parameters.modes_of(self.given())
+
+    @property
+    def load_time_constant(self) -> Float[Array, ""] | None:
+        return self.value("filter_time_constant") if self.excitation == "buoyancy" else None
+
+    @property
+    def draught(self) -> Float[Array, ""]:
+        """The mean draught in m: the displaced volume over the waterplane area."""
+        return self.value("mass") / (self.value("rho") * self.value("waterplane_area"))
+
+    @property
+    def heave_stiffness(self) -> Float[Array, ""]:
+        """C33 in N/m."""
+        return self.value("rho") * GRAVITY * self.value("waterplane_area")
+
+    def total_inertia(self, mode: str) -> Float[Array, ""]:
+        """A mode's rigid and added mass together, in kg or kg m^2."""
+        rigid = self.value("mass" if mode == "heave" else f"{mode}_inertia")
+        return rigid + self.value(_ADDED_MASS[mode])
+
+    def stiffness(self, mode: str) -> Float[Array, ""]:
+        """A mode's own restoring coefficient, in N/m or N m/rad."""
+        if mode == "heave":
+            return self.heave_stiffness
+        if (period := getattr(self, f"{mode}_period")) is not None:
+            return self.total_inertia(mode) * (2 * np.pi / period) ** 2
+        if (height := getattr(self, _METACENTRIC_HEIGHT[mode])) is None:
+            raise InputError(f"the vessel has no {mode} mode. Give its parameters.")
+        return self.value("mass") * GRAVITY * height
+
+    def natural_period(self, mode: str) -> Float[Array, ""]:
+        """A mode's undamped, uncoupled period in s."""
+        return 2 * np.pi * jnp.sqrt(self.total_inertia(mode) / self.stiffness(mode))
+
+    def _matrix(self, diagonal: Callable[[str], ArrayLike], heave_pitch: ArrayLike | None) -> Array:
+        entries = {(mode, mode): diagonal(mode) for mode in self.modes}
+        if heave_pitch is not None:
+            entries["heave", "pitch"] = entries["pitch", "heave"] = heave_pitch
+        return jnp.array([[entries.get((i, j), 0.0) for j in self.modes] for i in self.modes])
+
+    @property
+    def added_mass_matrix(self) -> Float[Array, "mode mode"]:
+        """A, in SI."""
+        return self._matrix(lambda mode: self.value(_ADDED_MASS[mode]), self.a35)
+
+    @property
+    def mass_matrix(self) -> Float[Array, "mode mode"]:
+        """M + A, in SI."""
+        return self._matrix(self.total_inertia, self.a35)
+
+    @property
+    def stiffness_matrix(self) -> Float[Array, "mode mode"]:
+        """C, in SI."""
+        coupled = self.lcf is not None and "heave" in self.modes
+        c35 = -self.heave_stiffness * self.value("lcf") if coupled else None
+        return self._matrix(self.stiffness, c35)
+
+    @property
+    def damping_matrix(self) -> Float[Array, "mode mode"]:
+        """B, in SI."""
+
+        def damping(mode: str) -> Array:
+            critical = 2 * jnp.sqrt(self.stiffness(mode) * self.total_inertia(mode))
+            return self.value(f"{mode}_damping_ratio") * critical
+
+        return self._matrix(damping, self.b35)
+
+    def _inverse_mass(self) -> Float[Array, "mode mode"]:
+        if self.a35 is None:
+            return self._matrix(lambda mode: 1 / self.total_inertia(mode), None)
+        product = self.total_inertia("heave") * self.total_inertia("pitch")
+        gain = product / (product - self.a35**2)
+        return self._matrix(
+            lambda mode: (1.0 if mode == "roll" else gain) / self.total_inertia(mode),
+            -gain * self.a35 / product,
+        )
+
+    def dynamics(self) -> Dynamics:
+        inverse_mass = self._inverse_mass()
+        drag = hardening = jnp.zeros(len(self.modes))
+        if "roll" in self.modes:
+            is_roll = np.array([mode == "roll" for mode in self.modes])
+            drag = is_roll * self.value("roll_quadratic_damping") / self.total_inertia("roll")
+            hardening = is_roll * self.value("roll_cubic_stiffness")
+        damping = jnp.sum(inverse_mass[:, :, None] * self.damping_matrix, axis=1)
+        stiffness = jnp.sum(inverse_mass[:, :, None] * self.stiffness_matrix, axis=1)
+        return Dynamics(inverse_mass, damping, stiffness, drag, hardening)
+
+    def wave_load(self, waves: Waves, heading: ArrayLike) -> Complex[Array, "component mode"]:
+        return getattr(excitation, self.excitation)(self, waves, heading)
+
+    def raw_load(
+        self, waves: Waves, t: ArrayLike, north: ArrayLike, east: ArrayLike, heading: ArrayLike
+    ) -> Float[Array, " mode"]:
+        if waves.count and self.excitation == "buoyancy" and isinstance(self.sample_level, int):
+            place = (north, east, heading)
+            return excitation.sampled_buoyancy(self, self.sample_level, waves, t, place)
+        return super().raw_load(waves, t, north, east, heading)
+
+    def jacobian(self, state: Float[Array, " state"]) -> Float[Array, "state state"]:
+        """The hand-written derivative of `rhs` by the state, with the waves and ports held."""
+        return state_jacobian(self, state)
+
+    def check_sea(self, waves: Waves) -> None:
+        if not waves.count:
+            return
+        if self.length is None or self.breadth is None:
+            raise InputError("a vessel in waves needs its waterplane. Give length and breadth.")
+        if advice := short_waves.advice(self.sample_level, self.length, self.breadth, waves):
+            warnings.warn(advice, ShortWaveWarning, stacklevel=3)

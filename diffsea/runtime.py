@@ -1,0 +1,37 @@
+"""Process-wide JAX settings, made without importing JAX."""
+
+import os
+import sys
+
+import platformdirs
+
+_OPTIONS = "--xla_backend_extra_options="
+_LOOP_THRESHOLD = "xla_cpu_small_while_loop_byte_threshold"
+
+
+def with_fused_loops(flags: str) -> str:
+    """`XLA_FLAGS` with the threshold raised under which a loop becomes one CPU kernel.
+
+    A threshold that the user chose is kept, and so are their other options.
+    """
+    if _LOOP_THRESHOLD in flags:
+        return flags
+    setting = f"{_OPTIONS}{_LOOP_THRESHOLD}=100000000"
+    if _OPTIONS in flags:
+        return flags.replace(_OPTIONS, f"{setting},")
+    return f"{flags} {setting}".strip()
+
+
+def configure() -> None:
+    """Switch on float64 and fused loops."""
+    os.environ["XLA_FLAGS"] = with_fused_loops(os.environ.get("XLA_FLAGS", ""))
+    if "jax" in sys.modules:
+        sys.modules["jax"].config.update("jax_enable_x64", True)
+    else:
+        os.environ["JAX_ENABLE_X64"] = "1"
+
+
+def keep_compiled_code() -> None:
+    """Cache compiled code between runs. Takes effect only before JAX is imported."""
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", platformdirs.user_cache_dir("diffsea"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")

@@ -1,0 +1,1 @@
+"""Time-domain solution of a vessel in waves."""

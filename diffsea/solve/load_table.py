@@ -1,0 +1,97 @@
+"""The wave load on an even grid of times. It does not depend on the state."""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Complex, Float
+
+from diffsea.solve.equations import Voyage
+from diffsea.solve.interpolation import LAGRANGE_COEFFICIENTS, STENCIL
+from diffsea.track import StraightTrack
+
+# Rows at the start of a table that may still hold the filter's own start-up.
+SETTLING_ROWS = 16
+# Times by components that are worked on at once, on a sampled track.
+_CHUNK = 2**15
+
+
+def load_table(
+    voyage: Voyage, start: Array, spacing: Array, rows: int
+) -> Float[Array, "rows mode"]:
+    """A smooth solution of the load filter, at the times `start + spacing * arange(rows)`.
+
+    Any other solution differs from it by one decaying exponential.
+    """
+    if not voyage.waves.count:
+        return jnp.zeros((rows, len(voyage.vessel.modes)))
+    if isinstance(voyage.track, StraightTrack):
+        return _on_straight_track(voyage, start, spacing, rows)
+    return _on_any_track(voyage, start, spacing, rows)
+
+
+def _powers(angle: Float[Array, " n"], count: int) -> Complex[Array, "count n"]:
+    """`exp(i k angle)` for k below `count`, from about `2 sqrt(count)` sines a component."""
+    inner = math.isqrt(count - 1) + 1
+    multiples = np.concatenate([np.arange(inner), np.arange(0, count, inner)])
+    phase = multiples[:, None] * angle
+    phasors = jax.lax.complex(jnp.cos(phase), jnp.sin(phase))
+    return (phasors[inner:, None] * phasors[:inner]).reshape(-1, len(angle))[:count]
+
+
+def _on_straight_track(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Array:
+    """Each component has one gain, so the table is a product of two small phasor matrices."""
+    vessel, waves, track = voyage.vessel, voyage.waves, voyage.track
+    north, east, heading = track.pose(start)
+    encounter = waves.encounter_frequency(track.velocity(start)[:2])
+    elevation = waves.amplitude * jnp.exp(1j * waves.phase_at(north, east, start))
+    load = elevation[:, None] * vessel.filtered_load(waves, heading, encounter)
+
+    width = math.isqrt(rows // load.shape[1]) + 1
+    within = _powers(-encounter * spacing, width).T[:, :, None] * load[:, None, :]
+    within = within.reshape(waves.count, -1)
+    starts = _powers(-encounter * spacing * width, math.ceil(rows / width))
+    table = jnp.hstack([starts.real, -starts.imag]) @ jnp.vstack([within.real, within.imag])
+    return table.reshape(-1, load.shape[1])[:rows]
+
+
+def _on_any_track(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Array:
+    """Sum the components at each time, then integrate the filter exactly over quintics."""
+    vessel, waves, tau = voyage.vessel, voyage.waves, voyage.vessel.load_time_constant
+
+    def raw_load(t: Array, pose: Array) -> Array:
+        phase = waves.phase_at(pose[0], pose[1], t)[:, None]
+        load = waves.amplitude[:, None] * vessel.wave_load(waves, pose[2])
+        return jnp.sum(load.real * jnp.cos(phase) - load.imag * jnp.sin(phase), axis=0)
+
+    before, after = 1 - STENCIL[0], STENCIL[-1] - 1
+    chunk = max(_CHUNK // waves.count, 1)
+    padded = math.ceil((before + rows + after) / chunk) * chunk
+    ts = (start + spacing * (jnp.arange(padded) - before)).reshape(-1, chunk)
+    chunk_load = jax.checkpoint(jax.vmap(raw_load), prevent_cse=False)
+    raw = jax.lax.map(lambda part: chunk_load(*part), (ts, voyage.track.pose(ts)))
+    raw = raw.reshape(padded, -1)
+    if tau is None:
+        return raw[before : before + rows]
+
+    weights = _exponential_moments(spacing / tau) @ LAGRANGE_COEFFICIENTS
+    gains = sum(weights[i] * raw[i : i + rows] for i in range(len(STENCIL)))
+    decay = jnp.exp(-spacing / tau)
+
+    def advance(load: Array, gain: Array) -> tuple[Array, Array]:
+        return decay * load + gain, decay * load + gain
+
+    return jax.lax.scan(advance, raw[before - 1], jnp.asarray(gains))[1]
+
+
+def _exponential_moments(z: Float[Array, ""]) -> Float[Array, " 6"]:
+    """`int_0^1 z exp(-z (1 - s)) s^k ds`: by parts where that is stable, else by quadrature."""
+    large = jnp.maximum(z, 2.0)
+    by_parts = [-jnp.expm1(-large)]
+    for k in range(1, len(STENCIL)):
+        by_parts.append(1 - k * by_parts[-1] / large)
+    nodes, weights = np.polynomial.legendre.leggauss(10)
+    s = (nodes + 1) / 2
+    powers = np.vander(s, len(STENCIL), increasing=True)
+    return jnp.where(z > 2, jnp.stack(by_parts), (weights / 2 * z * jnp.exp(z * (s - 1))) @ powers)

@@ -1,0 +1,66 @@
+"""What a simulation starts from, and what it returns."""
+
+from typing import Any
+
+import equinox as eqx
+from jaxtyping import Array, Bool, Float
+
+from diffsea.conventions import MODES
+from diffsea.errors import InputError
+from diffsea.tracing import as_float, require_finite
+
+
+class State(eqx.Module):
+    """Heave, roll and pitch (m, rad), their rates, and the filtered loads (N, N m).
+
+    Entries for modes that the vessel lacks are ignored.
+    """
+
+    motion: Float[Array, " 3"]
+    motion_rate: Float[Array, " 3"]
+    excitation: Float[Array, " 3"]
+
+    def __init__(
+        self, motion: Any = (0, 0, 0), motion_rate: Any = (0, 0, 0), excitation: Any = (0, 0, 0)
+    ) -> None:
+        self.motion = as_float(motion)
+        self.motion_rate = as_float(motion_rate)
+        self.excitation = as_float(excitation)
+        if {self.motion.shape, self.motion_rate.shape, self.excitation.shape} != {(3,)}:
+            raise InputError("each part of a state has three entries: heave, roll and pitch.")
+
+    @staticmethod
+    def from_array(values: Any) -> "State":
+        """From the 3 motions, or those and the 3 rates, or all 9 states."""
+        values = as_float(values)
+        if values.size not in (3, 6, 9):
+            raise InputError("an initial state has 3 motions, then 3 rates, then 3 loads.")
+        require_finite(initial=values)
+        return State(*values.reshape(-1, 3))
+
+
+class Result(eqx.Module):
+    """A simulation's outputs at the times `ts`, in SI and radians.
+
+    `motion`, `motion_rate` and `excitation` (the load as it acts on the hull) have the columns
+    heave, roll and pitch. `position` is north, east and down; `rotation` is roll, pitch and
+    heading. The columns of a mode that is not in `modes` hold NaN.
+
+    `trusted` is False if the solve diverged, outran its track or took too long a step; without
+    `throw=False`, that is an error instead.
+    """
+
+    ts: Float[Array, " time"]
+    motion: Float[Array, "time 3"]
+    motion_rate: Float[Array, "time 3"]
+    excitation: Float[Array, "time 3"]
+    position: Float[Array, "time 3"]
+    rotation: Float[Array, "time 3"]
+    trusted: Bool[Array, ""]
+    modes: tuple[str, ...] = eqx.field(static=True)
+
+    def __getitem__(self, mode: str) -> Float[Array, " time"]:
+        """One motion by name, such as `result["roll"]`."""
+        if mode not in self.modes:
+            raise KeyError(f"the vessel has no {mode!r}; its modes are {', '.join(self.modes)}")
+        return self.motion[..., MODES.index(mode)]

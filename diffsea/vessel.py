@@ -1,0 +1,111 @@
+"""The seam between a vessel and everything that solves, fits or sweeps it."""
+
+import abc
+from typing import Self
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Complex, Float
+
+from diffsea.track import Track
+from diffsea.waves.field import Waves
+
+
+class Dynamics(eqx.Module):
+    """A vessel's equations of motion given the load, each term divided by the mass matrix:
+
+    q'' = inverse_mass F - damping q' - drag |q'| q' - stiffness q (1 + hardening q^2)
+    """
+
+    inverse_mass: Float[Array, "mode mode"]
+    damping: Float[Array, "mode mode"]
+    stiffness: Float[Array, "mode mode"]
+    drag: Float[Array, " mode"]
+    hardening: Float[Array, " mode"]
+
+    def __call__(self, state: Float[Array, " state"], load: Float[Array, " mode"]) -> Array:
+        """The rate of the state, which is the motions and then their rates."""
+        motion, rate = jnp.split(state, 2)
+        # Sums of products, as a matrix product would keep XLA from fusing the time loop.
+        linear = self.inverse_mass * load - self.damping * rate
+        linear = linear - self.stiffness * (motion * (1 + self.hardening * motion**2))
+        return jnp.concatenate([rate, linear.sum(axis=1) - self.drag * jnp.abs(rate) * rate])
+
+
+class AbstractVessel(eqx.Module):
+    """What a vessel must say of itself. Arrays run over its `modes`, in that order."""
+
+    @property
+    @abc.abstractmethod
+    def modes(self) -> tuple[str, ...]:
+        """The modes in which the vessel moves."""
+
+    @property
+    @abc.abstractmethod
+    def load_time_constant(self) -> Float[Array, ""] | None:
+        """The time constant in s of the first-order filter on the load, if there is one."""
+
+    @abc.abstractmethod
+    def wave_load(self, waves: Waves, heading: ArrayLike) -> Complex[Array, "component mode"]:
+        """The unfiltered load, in N or N m, per metre of each component's elevation at the CG."""
+
+    @abc.abstractmethod
+    def dynamics(self) -> Dynamics:
+        """The right-hand side, given the load."""
+
+    @abc.abstractmethod
+    def check_sea(self, waves: Waves) -> None:
+        """Raise `InputError` if the vessel cannot meet these waves, and warn if it does so badly."""
+
+    @abc.abstractmethod
+    def replace(self, **changes: ArrayLike | str | None) -> Self:
+        """The same vessel with other values for some parameters."""
+
+    def raw_load(
+        self, waves: Waves, t: ArrayLike, north: ArrayLike, east: ArrayLike, heading: ArrayLike
+    ) -> Float[Array, " mode"]:
+        """The unfiltered load in N or N m at one time, place and heading."""
+        if not waves.count:
+            return jnp.zeros(len(self.modes))
+        elevation = waves.amplitude * jnp.exp(1j * waves.phase_at(north, east, t))
+        return jnp.real(elevation @ self.wave_load(waves, heading))
+
+    def filtered_load(
+        self, waves: Waves, heading: ArrayLike, encounter: Float[Array, " component"]
+    ) -> Complex[Array, "component mode"]:
+        """`wave_load` once the filter has settled, at encounter frequencies in rad/s."""
+        load, tau = self.wave_load(waves, heading), self.load_time_constant
+        return load if tau is None else load / (1 - 1j * encounter * tau)[:, None]
+
+    def response(self, waves: Waves, track: Track) -> Complex[Array, "component mode"]:
+        """The steady linear motion, in m or rad per metre of each component's elevation at the CG.
+
+        The amplitudes multiply `exp(-i omega t)`. Speed and heading are the track's at t = 0.
+        """
+        encounter = waves.encounter_frequency(track.velocity(0.0)[:2])
+        load = self.filtered_load(waves, track.pose(0.0)[2], encounter)
+        dynamics, omega = self.dynamics(), encounter[:, None, None]
+        impedance = (
+            dynamics.stiffness - 1j * omega * dynamics.damping - omega**2 * jnp.eye(len(self.modes))
+        )
+        return jnp.linalg.solve(impedance, dynamics.inverse_mass @ load[..., None])[..., 0]
+
+    def rhs(
+        self,
+        t: ArrayLike,
+        state: Float[Array, " state"],
+        waves: Waves,
+        position: Float[Array, " 3"],
+        heading: ArrayLike,
+    ) -> Float[Array, " state"]:
+        """The rate of the full state: motions, their rates, and the filtered loads if any.
+
+        `position` is north, east and down in m, of which down is not used. `heading` is in rad.
+        """
+        raw = self.raw_load(waves, t, position[0], position[1], heading)
+        if self.load_time_constant is None:
+            return self.dynamics()(state, raw)
+        moving, load = jnp.split(state, [2 * len(self.modes)])
+        return jnp.concatenate(
+            [self.dynamics()(moving, load), (raw - load) / self.load_time_constant]
+        )

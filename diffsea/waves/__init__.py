@@ -1,0 +1,1 @@
+"""Airy waves: spectra, spreading and the wave field."""
