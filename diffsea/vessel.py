@@ -1,12 +1,14 @@
 """The seam between a vessel and everything that solves, fits or sweeps it."""
 
 import abc
-from typing import Self
+from collections.abc import Collection, Mapping
+from typing import ClassVar, Self
 
 import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Complex, Float
 
+from diffsea.parameter import Parameter
 from diffsea.track import Track
 from diffsea.waves.field import Waves
 
@@ -26,14 +28,16 @@ class Dynamics(eqx.Module):
     def __call__(self, state: Float[Array, " state"], load: Float[Array, " mode"]) -> Array:
         """The rate of the state, which is the motions and then their rates."""
         motion, rate = jnp.split(state, 2)
-        # Sums of products, as a matrix product would keep XLA from fusing the time loop.
+        # Column by column: XLA fuses this into the time loop, but not a product or a reduction.
         linear = self.inverse_mass * load - self.damping * rate
         linear = linear - self.stiffness * (motion * (1 + self.hardening * motion**2))
-        return jnp.concatenate([rate, linear.sum(axis=1) - self.drag * jnp.abs(rate) * rate])
+        return jnp.concatenate([rate, sum(linear.T) - self.drag * jnp.abs(rate) * rate])
 
 
 class AbstractVessel(eqx.Module):
     """What a vessel must say of itself. Arrays run over its `modes`, in that order."""
+
+    descriptions: ClassVar[Mapping[str, Parameter]]
 
     @property
     @abc.abstractmethod
@@ -60,6 +64,30 @@ class AbstractVessel(eqx.Module):
     @abc.abstractmethod
     def replace(self, **changes: ArrayLike | str | None) -> Self:
         """The same vessel with other values for some parameters."""
+
+    @abc.abstractmethod
+    def reduced_to(self, modes: Collection[str]) -> Self:
+        """The same vessel without the modes that have no effect on these."""
+
+    @abc.abstractmethod
+    def given(self) -> dict[str, Array]:
+        """The numbers that the vessel holds, by name."""
+
+    @abc.abstractmethod
+    def value(self, name: str) -> Float[Array, ""]:
+        """A parameter in SI: as given, by default, or as it follows from the others."""
+
+    @abc.abstractmethod
+    def small_change(self, name: str) -> Float[Array, ""]:
+        """For a parameter that may be zero, a value in SI that just begins to matter."""
+
+    @abc.abstractmethod
+    def total_inertia(self, mode: str) -> Float[Array, ""]:
+        """A mode's rigid and added mass together, in kg or kg m^2."""
+
+    @abc.abstractmethod
+    def natural_period(self, mode: str) -> Float[Array, ""]:
+        """A mode's undamped, uncoupled period in s."""
 
     def raw_load(
         self, waves: Waves, t: ArrayLike, north: ArrayLike, east: ArrayLike, heading: ArrayLike

@@ -9,6 +9,7 @@ from diffsea.conventions import GRAVITY
 from diffsea.local_wave import waterplane
 from diffsea.waves.dispersion import pressure_decay
 from diffsea.waves.field import Waves
+from diffsea.waves.phasor import phasor
 
 if TYPE_CHECKING:
     from diffsea.local_wave.vessel import LocalWaveVessel
@@ -20,7 +21,7 @@ def _surface(vessel: "LocalWaveVessel", waves: Waves, heading: ArrayLike) -> tup
     mean, along, across = waterplane.mean_and_slopes(
         vessel.sample_level, kx, ky, vessel.value("length"), vessel.value("breadth")
     )
-    shift = 1.0 if vessel.lcf is None else jnp.exp(1j * kx * vessel.lcf)
+    shift = 1.0 if vessel.lcf is None else phasor(kx * vessel.lcf)
     return (mean + 0j) * shift, 1j * along * shift, 1j * across * shift
 
 

@@ -2,33 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
 from diffsea.conventions import MODES
 from diffsea.errors import InputError
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """One number of a vessel.
-
-    `froude` is the power of the length scale in its unit under Froude scaling, and `by_density`
-    says that it also scales with the water's density. `modes` are those that it belongs to; a
-    parameter of the whole hull has none.
-    """
-
-    meaning: str
-    unit: str
-    sign: Literal["positive", "non-negative", "any"]
-    froude: float = 0
-    by_density: bool = False
-    modes: tuple[str, ...] = ()
-    default: float | None = None
-
+from diffsea.parameter import Parameter
 
 _HEAVE, _ROLL, _PITCH, _BOTH = ("heave",), ("roll",), ("pitch",), ("heave", "pitch")
-_P = Parameter
+_P, _D = Parameter, partial(Parameter, is_damping=True)
 PARAMETERS = {
     "length": _P("Waterplane length", "m", "positive", 1),
     "breadth": _P("Waterplane breadth", "m", "positive", 1),
@@ -44,15 +25,15 @@ PARAMETERS = {
     "a44": _P("Roll added inertia", "kg m²", "non-negative", 5, True, _ROLL),
     "a55": _P("Pitch added inertia", "kg m²", "non-negative", 5, True, _PITCH),
     "a35": _P("Heave-pitch added mass", "kg m", "any", 4, True, _BOTH, 0.0),
-    "b35": _P("Heave-pitch damping", "N s", "any", 3.5, True, _BOTH, 0.0),
+    "b35": _D("Heave-pitch damping", "N s", "any", 3.5, True, _BOTH, 0.0),
     "gmt": _P("Transverse metacentric height", "m", "positive", 1, False, _ROLL),
     "roll_period": _P("Undamped roll period", "s", "positive", 0.5, False, _ROLL),
     "gml": _P("Longitudinal metacentric height", "m", "positive", 1, False, _PITCH),
     "pitch_period": _P("Undamped pitch period", "s", "positive", 0.5, False, _PITCH),
-    "heave_damping_ratio": _P("Heave damping ratio", "", "non-negative", 0, False, _HEAVE, 0.3),
-    "roll_damping_ratio": _P("Roll damping ratio", "", "non-negative", 0, False, _ROLL, 0.45),
-    "pitch_damping_ratio": _P("Pitch damping ratio", "", "non-negative", 0, False, _PITCH, 0.3),
-    "roll_quadratic_damping": _P(
+    "heave_damping_ratio": _D("Heave damping ratio", "", "non-negative", 0, False, _HEAVE, 0.3),
+    "roll_damping_ratio": _D("Roll damping ratio", "", "non-negative", 0, False, _ROLL, 0.45),
+    "pitch_damping_ratio": _D("Pitch damping ratio", "", "non-negative", 0, False, _PITCH, 0.3),
+    "roll_quadratic_damping": _D(
         "Quadratic roll damping", "N m s²", "non-negative", 5, True, _ROLL
     ),
     "roll_cubic_stiffness": _P("Cubic roll stiffness", "1/rad²", "any", 0, False, _ROLL, 0.0),
@@ -65,6 +46,7 @@ PARAMETERS = {
 
 SAMPLE_LEVELS = (1, 2, 3, 4, "exact")
 EXCITATIONS = ("buoyancy", "relative_motion")
+COUPLINGS = ("lcf", "a35", "b35")
 RELATIVE_MOTION_ONLY = (
     "excitation_depth",
     "roll_slope_factor",
@@ -87,6 +69,12 @@ _NEEDS = {
 def modes_of(names: Collection[str]) -> tuple[str, ...]:
     """The modes of which at least one parameter is given."""
     return tuple(m for m in MODES if any(PARAMETERS[name].modes == (m,) for name in names))
+
+
+def moving_with(modes: Collection[str], names: Collection[str]) -> set[str]:
+    """`modes`, and those that the parameters `names` couple to them."""
+    is_coupled = set(COUPLINGS) & set(names) and set(_BOTH) & set(modes)
+    return {*modes, *(_BOTH if is_coupled else ())}
 
 
 def overlay(values: Mapping[str, object], changes: Mapping[str, object]) -> dict:

@@ -1,8 +1,8 @@
 """The three-mode vessel that is driven by the wave elevation under its hull."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Collection
+from typing import Any, ClassVar, Self
 
 import equinox as eqx
 import jax
@@ -14,15 +14,13 @@ from diffsea.conventions import GRAVITY
 from diffsea.errors import InputError, ShortWaveWarning
 from diffsea.local_wave import excitation, parameters, short_waves, stability
 from diffsea.local_wave.jacobian import state_jacobian
-from diffsea.local_wave.parameters import PARAMETERS
+from diffsea.local_wave.parameters import COUPLINGS, PARAMETERS
 from diffsea.tracing import as_float, known
 from diffsea.vessel import AbstractVessel, Dynamics
 from diffsea.waves.field import Waves
 
 _ADDED_MASS = {"heave": "a33", "roll": "a44", "pitch": "a55"}
 _METACENTRIC_HEIGHT = {"roll": "gmt", "pitch": "gml"}
-# Couplings stay None when absent, which takes their terms out of the compiled code.
-_COUPLINGS = ("lcf", "a35", "b35")
 
 
 def _optional(value: ArrayLike | None) -> Array | None:
@@ -45,6 +43,8 @@ class LocalWaveVessel(AbstractVessel):
     A field holds the value given, or its default, or None. `value(name)` also works out those
     that follow from others, such as GM from a period.
     """
+
+    descriptions: ClassVar = PARAMETERS
 
     length: Array | None = _number()
     breadth: Array | None = _number()
@@ -83,7 +83,8 @@ class LocalWaveVessel(AbstractVessel):
         parameters.check_complete(given)
         parameters.check_options(self.sample_level, self.excitation, given)
         for name in parameters.defaulted(self.modes, self.excitation):
-            if name not in given and name not in _COUPLINGS:
+            # An absent coupling stays None, which takes its terms out of the compiled code.
+            if name not in given and name not in COUPLINGS:
                 setattr(self, name, PARAMETERS[name].default)
 
     def __check_init__(self) -> None:
@@ -93,14 +94,13 @@ class LocalWaveVessel(AbstractVessel):
                 raise InputError(f"{name} must be one number. For many vessels, use jax.vmap.")
             if (number := values[name]) is not None:
                 parameters.check_value(name, float(number))
-        if set(values) & set(_COUPLINGS) and all(v is not None for v in values.values()):
+        if set(values) & set(COUPLINGS) and all(v is not None for v in values.values()):
             with jax.ensure_compile_time_eval():
                 matrices = (self.mass_matrix, self.damping_matrix, self.stiffness_matrix)
                 arrays = [np.asarray(known(matrix)) for matrix in matrices]
             stability.check_coupling(*arrays)
 
     def given(self) -> dict[str, Array]:
-        """The numbers that the vessel holds, by name."""
         fields = {name: getattr(self, name) for name in PARAMETERS}
         return {name: value for name, value in fields.items() if value is not None}
 
@@ -112,8 +112,26 @@ class LocalWaveVessel(AbstractVessel):
             values = {k: v for k, v in values.items() if k not in parameters.RELATIVE_MOTION_ONLY}
         return type(self)(**parameters.overlay(values, changes))
 
+    def reduced_to(self, modes: Collection[str]) -> Self:
+        kept = parameters.moving_with(modes, self.given())
+        return self.replace(**{n: None for n in self.given() if not set(PARAMETERS[n].modes) <= kept})
+
+    def small_change(self, name: str) -> Float[Array, ""]:
+        mode = (*PARAMETERS[name].modes, "")[0]
+        if name in _ADDED_MASS.values() or name == "roll_quadratic_damping":
+            return 0.1 * self.total_inertia(mode)
+        if name in ("a35", "b35"):
+            pitch = self.total_inertia("pitch") if name == "a35" else self.stiffness("pitch")
+            return 0.1 * jnp.sqrt(self.total_inertia("heave") * pitch)
+        if name == "lcf" and self.length is None:
+            return 0.2 * self.value("pitch_gyradius")
+        if name == "lcf":
+            return 0.05 * self.value("length")
+        if name == "excitation_depth":
+            return 0.5 * self.draught
+        return jnp.asarray(0.01 if name.endswith("damping_ratio") else 1.0)
+
     def value(self, name: str) -> Float[Array, ""]:
-        """A parameter in SI: as given, by default, or as it follows from the others."""
         if (given := getattr(self, name)) is not None:
             return given
         if (default := PARAMETERS[name].default) is not None:
@@ -153,7 +171,6 @@ class LocalWaveVessel(AbstractVessel):
         return self.value("rho") * GRAVITY * self.value("waterplane_area")
 
     def total_inertia(self, mode: str) -> Float[Array, ""]:
-        """A mode's rigid and added mass together, in kg or kg m^2."""
         rigid = self.value("mass" if mode == "heave" else f"{mode}_inertia")
         return rigid + self.value(_ADDED_MASS[mode])
 
@@ -168,7 +185,6 @@ class LocalWaveVessel(AbstractVessel):
         return self.value("mass") * GRAVITY * height
 
     def natural_period(self, mode: str) -> Float[Array, ""]:
-        """A mode's undamped, uncoupled period in s."""
         return 2 * np.pi * jnp.sqrt(self.total_inertia(mode) / self.stiffness(mode))
 
     def _matrix(self, diagonal: Callable[[str], ArrayLike], heave_pitch: ArrayLike | None) -> Array:

@@ -4,6 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from diffsea.waves.phasor import cos_sin
+
 Level = int | str
 
 
@@ -28,13 +30,13 @@ def _line_averages(level: Level, angle: Array) -> tuple[Array, Array]:
         v, u2 = jnp.where(small, 1.0, u), u * u
         even_series = 1 - u2 / 6 * (1 - u2 / 20 * (1 - u2 / 42 * (1 - u2 / 72)))
         odd_series = u / 6 * (1 - u2 / 10 * (1 - u2 / 28 * (1 - u2 / 54 * (1 - u2 / 88))))
-        sin, cos = jnp.sin(v), jnp.cos(v)
+        cos, sin = cos_sin(v)
         return (
             jnp.where(small, even_series, sin / v),
             jnp.where(small, odd_series, (sin - v * cos) / (2 * v * v)),
         )
     d, either_side = spacing(level), max(level - 1, 1)
-    cos1, sin1 = jnp.cos(angle * d), jnp.sin(angle * d)
+    cos1, sin1 = cos_sin(angle * d)
     cos, sin, even, odd = cos1, sin1, 1 + 2 * cos1, 2 * d * sin1
     for n in range(2, either_side + 1):
         cos, sin = cos * cos1 - sin * sin1, sin * cos1 + cos * sin1

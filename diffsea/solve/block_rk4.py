@@ -59,7 +59,9 @@ class BlockRK4(diffrax.AbstractSolver):
     def step(
         self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any, solver_state: Any, made_jump: Any
     ) -> tuple[Any, None, dict[str, Any], Outputs, diffrax.RESULTS]:
-        y1, block = _block(args, t0, t1, y0, self.ts, self.steps)
+        # Without the checkpoint, reverse mode would keep room for every block that might run.
+        run = jax.checkpoint(partial(_block, steps=self.steps), prevent_cse=False)
+        y1, block = run(args, t0, t1, y0, self.ts)
         outputs = Outputs(
             jnp.where((self.ts >= t0)[:, None], block.values, solver_state.values),
             jnp.maximum(block.peaks, solver_state.peaks),
@@ -137,7 +139,7 @@ def _block(
     states = jnp.concatenate([states, last[None]])
 
     even = jnp.clip(jnp.floor((t - early[-1]) / step), 0, steps - 1).astype(int)
-    interval = even + jnp.sum(t[:, None] >= early[1:], axis=1)
+    interval = even + jnp.searchsorted(early[1:], t, side="right", method="compare_all")
     outputs = hermite(grid, states, jax.vmap(dynamics)(states, loads[::2]), interval, t)
     peaks = jnp.max(jnp.abs(jax.lax.stop_gradient(states)), axis=0)
     y1 = last if tau is None else jnp.concatenate([last, loads[-1]])

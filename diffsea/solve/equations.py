@@ -1,8 +1,11 @@
 """A vessel in a sea on a track, as an ordinary differential equation."""
 
 import equinox as eqx
+import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
+from diffsea.conventions import MODES
+from diffsea.solve.result import State
 from diffsea.track import Track
 from diffsea.vessel import AbstractVessel
 from diffsea.waves.field import Waves
@@ -20,3 +23,11 @@ def vector_field(t: ArrayLike, state: Float[Array, " state"], voyage: Voyage) ->
     """The vessel's plain right-hand side, with its ports fed from the track."""
     pose = voyage.track.pose(t)
     return voyage.vessel.rhs(t, state, voyage.waves, pose, pose[2])
+
+
+def initial_vector(vessel: AbstractVessel, initial: State) -> Float[Array, " state"]:
+    """The entries of `initial` that this vessel's equations have."""
+    parts = [initial.motion, initial.motion_rate]
+    if vessel.load_time_constant is not None:
+        parts.append(initial.excitation)
+    return jnp.stack([part[MODES.index(mode)] for part in parts for mode in vessel.modes])

@@ -10,6 +10,7 @@ from jaxtyping import Array, Complex, Float
 from diffsea.solve.equations import Voyage
 from diffsea.solve.interpolation import LAGRANGE_COEFFICIENTS, STENCIL
 from diffsea.track import StraightTrack
+from diffsea.waves.phasor import cos_sin
 
 # Rows at the start of a table that may still hold the filter's own start-up.
 SETTLING_ROWS = 16
@@ -32,12 +33,9 @@ def load_table(
 
 
 def _powers(angle: Float[Array, " n"], count: int) -> Complex[Array, "count n"]:
-    """`exp(i k angle)` for k below `count`, from about `2 sqrt(count)` sines a component."""
-    inner = math.isqrt(count - 1) + 1
-    multiples = np.concatenate([np.arange(inner), np.arange(0, count, inner)])
-    phase = multiples[:, None] * angle
-    phasors = jax.lax.complex(jnp.cos(phase), jnp.sin(phase))
-    return (phasors[inner:, None] * phasors[:inner]).reshape(-1, len(angle))[:count]
+    """`exp(i k angle)` for k below `count`, by repeated multiplication."""
+    turn = jnp.exp(1j * angle)
+    return jax.lax.scan(lambda z, _: (z * turn, z), jnp.ones_like(turn), length=count)[1]
 
 
 def _on_straight_track(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Array:
@@ -61,9 +59,9 @@ def _on_any_track(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Ar
     vessel, waves, tau = voyage.vessel, voyage.waves, voyage.vessel.load_time_constant
 
     def raw_load(t: Array, pose: Array) -> Array:
-        phase = waves.phase_at(pose[0], pose[1], t)[:, None]
-        load = waves.amplitude[:, None] * vessel.wave_load(waves, pose[2])
-        return jnp.sum(load.real * jnp.cos(phase) - load.imag * jnp.sin(phase), axis=0)
+        cos, sin = cos_sin(waves.phase_at(pose[0], pose[1], t))
+        loads = vessel.wave_load(waves, pose[2]).T
+        return jnp.stack([(f.real * cos - f.imag * sin) @ waves.amplitude for f in loads])
 
     before, after = 1 - STENCIL[0], STENCIL[-1] - 1
     chunk = max(_CHUNK // waves.count, 1)

@@ -5,8 +5,6 @@ from typing import Any
 
 import diffrax
 import equinox as eqx
-import equinox.internal as eqxi
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
@@ -14,17 +12,18 @@ from jaxtyping import Array, Bool, Float
 from diffsea import limits
 from diffsea.conventions import MODES
 from diffsea.errors import InputError, SimulationError
-from diffsea.solve.block_rk4 import BlockRK4, EqualBlocks
-from diffsea.solve.equations import Voyage, vector_field
+from diffsea.solve.equations import Voyage, initial_vector
+from diffsea.solve.methods import Adaptive, Blocks
 from diffsea.solve.result import Result, State
-from diffsea.solve.step_size import TOLERANCE, ErrorModel, initial_vector
 from diffsea.tracing import as_float, known, require, require_positive
 from diffsea.track import Track
 from diffsea.vessel import AbstractVessel
 from diffsea.waves.field import Waves
 
-_LEAST_BLOCK = 2048
-_MOST_BLOCKS = 256
+_LEAST_BLOCK = 8192
+# Steps in s that a run's blocks must be able to reach: those of a 0.4 m model in waves, and in a
+# long decay with hardly any damping.
+_FINE_STEP, _FINE_CALM_STEP = 0.005, 0.001
 _FAILURES = (
     "The output times must not decrease, and must lie within the track's samples.",
     "The motion diverged. The vessel may be unstable or have capsized (a negative "
@@ -75,14 +74,18 @@ def simulate(
     vessel.check_sea(waves)
     voyage = Voyage(vessel, waves, track or Track.at_rest())
     steps = _fixed_steps(ts, step, steps)
+    if solver is not None:
+        method = Adaptive(solver, rtol, steps or 16**5)
+    else:
+        method = _blocks_for(ts, waves) if steps is None else Blocks(steps, 1)
 
-    result, failures, needed = _simulate(voyage, ts, initial, steps, solver, rtol)
+    result, failures, needed = _simulate(voyage, ts, initial, method)
     failed = known(failures)
     if failed is not None and failed[2] and not failed[0] and steps is None:
         # With nothing traced, a run that outgrew its blocks can be compiled anew to fit.
         count = float(np.asarray(known(needed)))
         if count <= limits.STEPS:
-            result, failures, _ = _simulate(voyage, ts, initial, math.ceil(count), solver, rtol)
+            result, failures, _ = _simulate(voyage, ts, initial, Blocks(math.ceil(count), 1))
             failed = known(failures)
     if not throw:
         return result
@@ -116,25 +119,23 @@ def _fixed_steps(ts: Array, step: float | None, steps: int | None) -> int | None
     return math.ceil(count)
 
 
+def _blocks_for(ts: Array, waves: Waves) -> Blocks:
+    """Diffrax nests its loop in sixteens, and each level slows reverse mode: use one if it does."""
+    steps, times = max(len(ts), _LEAST_BLOCK), known(ts)
+    reach = 16 * steps * (_FINE_STEP if waves.count else _FINE_CALM_STEP)
+    is_long = times is not None and times[-1] - times[0] > reach
+    return Blocks(steps, 256 if is_long else 16)
+
+
 @eqx.filter_jit
 def _simulate(
-    voyage: Voyage,
-    ts: Float[Array, " time"],
-    initial: State,
-    steps: int | None,
-    solver: diffrax.AbstractSolver | None,
-    rtol: float,
+    voyage: Voyage, ts: Float[Array, " time"], initial: State, method: Blocks | Adaptive
 ) -> tuple[Result, Bool[Array, " 3"], Float[Array, ""]]:
     """The result, which of `_FAILURES` befell it, and the number of steps that would do."""
     y0 = initial_vector(voyage.vessel, initial)
     start = ts[0]
     end = jnp.maximum(ts[-1], start + 1e-9 * (1 + jnp.abs(start)))
-    model = ErrorModel(voyage, y0, start, end)
-    if solver is None:
-        values, accurate, needed = _fast(voyage, ts, y0, end, model, steps)
-    else:
-        values, accurate = _plain(voyage, ts, y0, end, steps, solver, rtol)
-        needed = jnp.array(jnp.inf)
+    values, accurate, needed = method.solve(voyage, ts, y0, end)
     in_order = jnp.all(jnp.diff(ts) >= 0) & voyage.track.covers(start, ts[-1])
     failures = ~jnp.stack([in_order, jnp.isfinite(values).all(), accurate])
 
@@ -148,70 +149,3 @@ def _simulate(
     rotation = jnp.hstack([motion[:, 1:], pose[:, 2:]])
     result = Result(ts, motion, rate, load, position, rotation, ~failures.any(), modes)
     return result, failures, needed
-
-
-def _fast(
-    voyage: Voyage, ts: Array, y0: Array, end: Array, model: ErrorModel, steps: int | None
-) -> tuple[Array, Array, Array]:
-    blocks, most_blocks = jnp.array(1), 1
-    if steps is None:
-        steps, most_blocks = max(len(ts), _LEAST_BLOCK), _MOST_BLOCKS
-        wanted = jnp.ceil(model.steps() / steps)
-        # A batch shares one grid, and so one table of phasors. A hopeless case has no say in it.
-        blocks = eqxi.unvmap_max(jnp.where(wanted <= most_blocks, wanted, 1).astype(int))
-    solution = diffrax.diffeqsolve(
-        diffrax.ODETerm(vector_field),
-        BlockRK4(ts, steps),
-        ts[0],
-        end,
-        None,
-        y0,
-        voyage,
-        saveat=diffrax.SaveAt(t1=True, solver_state=True),
-        stepsize_controller=EqualBlocks(blocks, ts[0], end),
-        # The one adjoint that serves both forward and reverse mode.
-        adjoint=diffrax.DirectAdjoint(),
-        max_steps=most_blocks,
-        throw=False,
-    )
-    outputs: Any = solution.solver_state
-    least = model.duration / model.longest_step(outputs.peaks, TOLERANCE)
-    needed = jnp.fmax(model.steps(), jnp.where(least < limits.STEPS, 1.3 * least, jnp.nan))
-    return outputs.values, least <= blocks * steps, needed
-
-
-def _plain(
-    voyage: Voyage,
-    ts: Array,
-    y0: Array,
-    end: Array,
-    steps: int | None,
-    solver: diffrax.AbstractSolver,
-    rtol: float,
-) -> tuple[Array, Array]:
-    vessel, n = voyage.vessel, len(voyage.vessel.modes)
-    # Loads are solved for as the motion that they would hold, so one tolerance suits all states.
-    dynamics = jax.lax.stop_gradient(vessel.dynamics())
-    stiffness = jnp.diag(dynamics.stiffness) / jnp.diag(dynamics.inverse_mass)
-    scale = jnp.concatenate([jnp.ones(2 * n), stiffness])[: len(y0)]
-
-    def outputs(t: Any, scaled: Array, _: Any) -> Array:
-        if vessel.load_time_constant is not None:
-            return scaled * scale
-        return jnp.concatenate([scaled, vessel.raw_load(voyage.waves, t, *voyage.track.pose(t))])
-
-    solution = diffrax.diffeqsolve(
-        diffrax.ODETerm(lambda t, scaled, args: vector_field(t, scaled * scale, args) / scale),
-        solver,
-        ts[0],
-        end,
-        None,
-        y0 / scale,
-        voyage,
-        saveat=diffrax.SaveAt(ts=ts, fn=outputs),
-        stepsize_controller=diffrax.PIDController(rtol=rtol, atol=rtol * 1e-3),
-        adjoint=diffrax.DirectAdjoint(),
-        max_steps=steps or 16**5,
-        throw=False,
-    )
-    return jnp.asarray(solution.ys), jnp.asarray(solution.result == diffrax.RESULTS.successful)

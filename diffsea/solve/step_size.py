@@ -12,8 +12,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from diffsea.conventions import MODES
-from diffsea.solve.equations import Voyage
+from diffsea.solve.equations import Voyage, initial_vector
 from diffsea.solve.result import State
 from diffsea.track import Track
 from diffsea.vessel import AbstractVessel
@@ -97,14 +96,6 @@ class ErrorModel:
     def steps(self) -> Float[Array, ""]:
         """How many steps the run should take."""
         return self.duration / self.longest_step(self.expected_peaks, AIM)
-
-
-def initial_vector(vessel: AbstractVessel, initial: State) -> Float[Array, " state"]:
-    """The entries of `initial` that this vessel's equations have."""
-    parts = [initial.motion, initial.motion_rate]
-    if vessel.load_time_constant is not None:
-        parts.append(initial.excitation)
-    return jnp.stack([part[MODES.index(mode)] for part in parts for mode in vessel.modes])
 
 
 @jax.jit

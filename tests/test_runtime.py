@@ -1,0 +1,47 @@
+import ast
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from diffsea.runtime import with_fused_loops
+
+THRESHOLD = "xla_cpu_small_while_loop_byte_threshold"
+
+
+def python(code, **environment):
+    bare = {k: v for k, v in os.environ.items() if k not in ("XLA_FLAGS", "JAX_ENABLE_X64")}
+    command = [sys.executable, "-c", code]
+    return subprocess.check_output(command, env=bare | environment, text=True).split()
+
+
+def test_diffsea_never_imports_identification():
+    for path in (Path(__file__).parents[1] / "diffsea").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            names = [getattr(node, field, None) for field in ("module", "name", "value")]
+            roots = {name.split(".")[0] for name in names if isinstance(name, str)}
+            assert "identification" not in roots, path
+
+
+def test_import_is_lazy_but_leaves_float64_in_force():
+    code = "import diffsea, identification.cli, sys; print('jax' in sys.modules); import jax"
+    assert python(code + "; print(jax.numpy.ones(1).dtype)") == ["False", "float64"]
+    assert python("import jax, diffsea; print(jax.numpy.ones(1).dtype)") == ["float64"]
+
+
+def test_the_users_own_xla_flags_are_kept():
+    own = f"--xla_backend_extra_options={THRESHOLD}=5"
+    assert with_fused_loops(own) == own
+    merged = with_fused_loops("--a=1 --xla_backend_extra_options=b=2")
+    assert merged == f"--a=1 --xla_backend_extra_options={THRESHOLD}=100000000,b=2"
+
+
+def test_results_do_not_depend_on_the_loop_setting():
+    code = (
+        "import diffsea as d; v = d.LocalWaveVessel(length=9, breadth=3, mass=2e4, a33=2e4);"
+        "print(*d.simulate(v, d.Waves.regular(1, 5), [0, 9, 30], steps=900)['heave'])"
+    )
+    unfused = python(code, XLA_FLAGS=f"--xla_backend_extra_options={THRESHOLD}=0")
+    np.testing.assert_allclose(np.array(python(code), float), np.array(unfused, float), atol=1e-12)
