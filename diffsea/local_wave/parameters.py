@@ -95,11 +95,16 @@ def check_value(name: str, value: float) -> None:
         raise InputError(f"{name} is {value:g}, but must be {need}.")
 
 
-def check_complete(names: Collection[str]) -> None:
-    """Raise `InputError` unless these parameters describe one or more whole modes."""
+def check_alternatives(names: Collection[str]) -> None:
+    """Raise `InputError` if two of these parameters stand for the same thing."""
     for first, second in ALTERNATIVES:
         if first in names and second in names:
             raise InputError(f"both {first} and {second} are given. Keep exactly one.")
+
+
+def check_complete(names: Collection[str]) -> None:
+    """Raise `InputError` unless these parameters describe one or more whole modes."""
+    check_alternatives(names)
     modes = modes_of(names)
     if not modes:
         raise InputError("the vessel has no mode. Give the parameters of heave, roll or pitch.")

@@ -1,6 +1,6 @@
 """What a simulation starts from, and what it returns."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import equinox as eqx
 from jaxtyping import Array, Bool, Float
@@ -8,6 +8,9 @@ from jaxtyping import Array, Bool, Float
 from diffsea.conventions import MODES
 from diffsea.errors import InputError
 from diffsea.tracing import as_float, require_finite
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class State(eqx.Module):
@@ -58,6 +61,12 @@ class Result(eqx.Module):
     rotation: Float[Array, "time 3"]
     trusted: Bool[Array, ""]
     modes: tuple[str, ...] = eqx.field(static=True)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The outputs of one run as a table, under headers such as `roll [rad]`."""
+        from diffsea.files.series import to_frame
+
+        return to_frame(self)
 
     def __getitem__(self, mode: str) -> Float[Array, " time"]:
         """One motion by name, such as `result["roll"]`."""

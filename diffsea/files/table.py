@@ -1,0 +1,118 @@
+"""A table whose columns are found by name and read in SI."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from diffsea import limits
+from diffsea.errors import InputError, located, suggestion
+from diffsea.files import cells, units
+from diffsea.files.delimited import read_delimited
+from diffsea.files.series import read_netcdf
+
+TIME_NAMES = ("time", "t", "timestamp", "time stamp", "datetime", "date time", "elapsed time")
+
+
+class Table:
+    """Columns by name, in any letter case and with or without their unit."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        """The frame's index numbers its lines for messages."""
+        limits.refuse_past(limits.ROWS, len(frame), "rows", "Split the table.")
+        self._frame = frame
+        self.headers = [str(header) for header in frame.columns]
+        self.lines = frame.index.to_numpy()
+
+    @staticmethod
+    def read(path: Path, names: Collection[str] = TIME_NAMES) -> "Table":
+        """From a file whose header holds one of `names`."""
+        if path.suffix.lower() == ".nc":
+            return Table.from_frame(read_netcdf(path))
+        return Table(read_delimited(path, names))
+
+    @staticmethod
+    def from_frame(frame: pd.DataFrame) -> "Table":
+        """From a DataFrame, whose index may be its time."""
+        if isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex) and not frame.index.name:
+            frame = frame.rename_axis("time")
+        frame = frame.reset_index(drop=frame.index.name in (None, *frame.columns))
+        return Table(frame.set_axis(frame.index + 1))
+
+    def find(self, *names: str) -> str | None:
+        """The header of the first of `names` that the table has."""
+        for name in names:
+            wanted = units.plain(name)
+            found = [h for h in self.headers if h == name]
+            found = found or [h for h in self.headers if units.plain(h) == wanted]
+            found = found or [h for h in self.headers if units.split_header(h)[0] == wanted]
+            if len(found) > 1:
+                raise InputError(f"the columns {found} could each be {name}. Name or keep one.")
+            if found:
+                return found[0]
+        return None
+
+    def require(self, *names: str) -> str:
+        """As `find`, but a missing column is an error."""
+        if (header := self.find(*names)) is None:
+            raise InputError(f"there is no column '{names[0]}'. {suggestion(names[0], self.headers)}")
+        return header
+
+    def _column(self, header: str) -> pd.Series:
+        return self._frame.iloc[:, self.headers.index(header)]
+
+    def values(self, header: str, quantity: str, unit: str | None = None) -> np.ndarray:
+        """A column in SI, with NaN where a value is missing.
+
+        Its unit is the header's or `unit`. With neither it is SI, unless it is an angle.
+        """
+        with located(f"column '{header}'"):
+            stated = [u for u in (units.split_header(header)[1], unit) if u]
+            if len(stated) == 2 and not units.is_known(stated[0]):
+                del stated[0]
+            factors = {units.factor(u, quantity) for u in stated}
+            if len(factors) > 1:
+                raise InputError(f"the header says {stated[0]} but the case says {unit}. Mend one.")
+            if not factors and quantity == "angle":
+                raise InputError(
+                    f"the angle has no unit. Write '{header} [deg]' or '{header} [rad]' in the "
+                    "header, or give it under `units` in the record."
+                )
+            return cells.numbers(self._column(header)) * (factors.pop() if factors else 1.0)
+
+    def complete(self, header: str, quantity: str) -> np.ndarray:
+        """As `values`, for a column in which no value may be missing."""
+        values = self.values(header, quantity)
+        if np.isnan(values).any():
+            raise InputError(f"line {self.lines[np.isnan(values)][0]}: '{header}' is empty.")
+        return values
+
+    def times(self, header: str, unit: str | None = None) -> np.ndarray:
+        """A column of rising times in s, with NaN in rows that have none or repeat the last.
+
+        Time stamps count from the first.
+        """
+        if cells.has_time_stamps(self._column(header)):
+            with located(f"column '{header}'"):
+                ts = cells.elapsed_seconds(self._column(header))
+        else:
+            ts = self.values(header, "time", unit)
+        rows = np.flatnonzero(~np.isnan(ts))
+        steps = np.diff(ts[rows])
+        if (steps < 0).any():
+            i = np.argmax(steps < 0)
+            raise InputError(
+                f"line {self.lines[rows[i + 1]]}: time runs backwards, from {ts[rows[i]]:g} to "
+                f"{ts[rows[i + 1]]:g} s. Sort the rows, or split the runs into separate files."
+            )
+        if len(repeats := rows[1:][steps == 0]):
+            differs = ~self._frame.duplicated().to_numpy()[repeats]
+            if differs.any():
+                raise InputError(
+                    f"line {self.lines[repeats[differs][0]]}: the time repeats with other values. "
+                    "Save the times with more decimals."
+                )
+            ts = ts.copy()
+            ts[repeats] = np.nan
+        return ts

@@ -1,0 +1,56 @@
+"""Units as people write them in headers."""
+
+import math
+import re
+
+from diffsea.errors import InputError
+
+
+def _spellings(*groups: tuple[float, str]) -> dict[str, float]:
+    return {word: factor for factor, words in groups for word in words.split()}
+
+
+# The SI value of one of each unit. The first of each quantity is the SI unit itself.
+UNITS = {
+    "time": _spellings((1, "s sec secs second seconds"), (1e-3, "ms msec"), (60, "min"), (3600, "h")),
+    "length": _spellings(
+        (1, "m metre metres meter meters"), (1e-2, "cm"), (1e-3, "mm"), (0.3048, "ft")
+    ),
+    "angle": _spellings((1, "rad radian radians"), (math.pi / 180, "deg degree degrees degs ° º")),
+    "angular frequency": _spellings((1, "rad/s")),
+    "frequency": _spellings((1, "hz")),
+    "density per rad/s": _spellings((1, "m2s/rad m2s m2/(rad/s)")),
+    "density per Hz": _spellings((1, "m2/hz m2s")),
+}
+_WORDS = {word for spellings in UNITS.values() for word in spellings} - {"min", "h"}
+
+
+def plain(text: str) -> str:
+    """A name in lower case, with single spaces for spaces and underscores."""
+    return " ".join(text.lower().replace("_", " ").split())
+
+
+def split_header(header: str) -> tuple[str, str | None]:
+    """The name and the unit in `Roll [deg]`, `Roll (°)`, `roll_deg` or `Roll, deg`."""
+    if match := re.fullmatch(r"([^\[(]*)[\[(](.*)[\])]\s*", header):
+        return plain(match[1]), match[2].strip() or None
+    match = re.fullmatch(r"(.+?)(?:[\s_,/]+(?:in\s)?|(?=°))([^\s_,]+)\s*", header)
+    if match and match[2].lower() in _WORDS:
+        return plain(match[1]), match[2]
+    return plain(header), None
+
+
+def factor(unit: str, quantity: str) -> float:
+    """What a value in `unit` is multiplied by to be in SI."""
+    word = re.sub(r"[\s^*·.]", "", unit.lower().replace("²", "2"))
+    if word not in UNITS[quantity]:
+        usual = {value: word for word, value in reversed(UNITS[quantity].items())}
+        raise InputError(
+            f"'{unit}' is not a known unit of {quantity}. Use {' or '.join(usual.values())}."
+        )
+    return UNITS[quantity][word]
+
+
+def is_known(unit: str) -> bool:
+    """Whether a header's bracketed text is a unit, and not a remark such as `(MRU 2)`."""
+    return unit.lower() in _WORDS or "/" in unit
