@@ -85,7 +85,9 @@ class Directed(Section):
     @property
     def direction(self) -> float:
         """Where the waves travel towards, in rad."""
-        return math.radians(self.from_deg + 180 if self.from_deg is not None else self.towards_deg or 0)
+        return math.radians(
+            self.from_deg + 180 if self.from_deg is not None else self.towards_deg or 0
+        )
 
 
 class RegularTrain(Directed):
@@ -227,7 +229,9 @@ def _describe(error: Any) -> str:
     elif error["type"] == "list_type" and isinstance(error["input"], dict):
         message = f"write [[{path[-1]}]], with two pairs of brackets."
     else:
-        message = f"{error['msg'].replace('Input should', 'should')}, but is {error['input']!r:.60}."
+        message = (
+            f"{error['msg'].replace('Input should', 'should')}, but is {error['input']!r:.60}."
+        )
     return f"{place}: {message}" if place else message
 
 

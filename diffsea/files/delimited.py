@@ -66,7 +66,9 @@ def read_delimited(path: Path, names: Collection[str]) -> pd.DataFrame:
     text = read_text(path, limits.TABLE_BYTES)
     limits.refuse_past(limits.ROWS + _HEADER_WITHIN, text.count("\n"), "rows", "Split the file.")
     lines = text[: _HEADER_WITHIN * 4000].split("\n")[:_HEADER_WITHIN]
-    limits.refuse_past(_WIDEST_LINE, max(map(len, lines)), "characters in a line", "Check the file.")
+    limits.refuse_past(
+        _WIDEST_LINE, max(map(len, lines)), "characters in a line", "Check the file."
+    )
     number, separator, header = _find_header(lines, names)
     while not header[-1]:
         header.pop()

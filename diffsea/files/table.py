@@ -56,7 +56,9 @@ class Table:
     def require(self, *names: str) -> str:
         """As `find`, but a missing column is an error."""
         if (header := self.find(*names)) is None:
-            raise InputError(f"there is no column '{names[0]}'. {suggestion(names[0], self.headers)}")
+            raise InputError(
+                f"there is no column '{names[0]}'. {suggestion(names[0], self.headers)}"
+            )
         return header
 
     def _column(self, header: str) -> pd.Series:

@@ -14,6 +14,8 @@ def read_text(path: Path, most_bytes: int) -> str:
         limits.refuse_past(most_bytes, path.stat().st_size, "bytes", "Use a smaller file.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel).") from None
+        raise InputError(
+            "this is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel)."
+        ) from None
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}.") from None

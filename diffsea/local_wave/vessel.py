@@ -114,7 +114,9 @@ class LocalWaveVessel(AbstractVessel):
 
     def reduced_to(self, modes: Collection[str]) -> Self:
         kept = parameters.moving_with(modes, self.given())
-        return self.replace(**{n: None for n in self.given() if not set(PARAMETERS[n].modes) <= kept})
+        return self.replace(
+            **{n: None for n in self.given() if not set(PARAMETERS[n].modes) <= kept}
+        )
 
     def small_change(self, name: str) -> Float[Array, ""]:
         mode = (*PARAMETERS[name].modes, "")[0]

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint benchmarks
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "diffsea needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+out/demo/case.toml: | install
+	$(BIN)/diffsea example workboat out/demo
+
+demo: install out/demo/case.toml
+	$(BIN)/diffsea fit out/demo/case.toml -o out/demo/fit
+
+test: install
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+benchmarks: install
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.command
+	$(BIN)/python -m benchmarks.coverage

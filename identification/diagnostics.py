@@ -1,0 +1,205 @@
+"""What a fit must warn of. Each warning gives its cause and what to do."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from identification import noise
+from identification.estimates import Estimates
+from identification.prediction import WAVE_AMPLITUDE
+from identification.search import STRUCTURED, Optimum
+from identification.summary import Notice
+from identification.wording import listed, with_unit
+
+# Residuals beyond white noise above this share of the motion leave nothing to rely on.
+_POOR = 0.5
+
+
+def diagnose(estimates: Estimates, optimum: Optimum) -> list[Notice]:
+    """The fit's warnings, gravest first."""
+    return [
+        *_convergence(estimates, optimum),
+        *_mismatch(estimates),
+        *_unidentifiable(estimates),
+        *_decided_by_priors(estimates),
+        *_strained(estimates),
+        *_disputed_input(estimates),
+        *_assumed_exact(estimates),
+    ]
+
+
+def _label(estimates: Estimates, place: int) -> str:
+    unknown = estimates.fit.problem.unknowns[place]
+    return unknown.name + ("" if unknown.record is None else f" (record {unknown.record + 1})")
+
+
+def _names(estimates: Estimates, places: list[int]) -> list[str]:
+    return [estimates.fit.problem.unknowns[place].name for place in places]
+
+
+def _convergence(estimates: Estimates, optimum: Optimum) -> Iterator[Notice]:
+    if not optimum.converged:
+        ran_out = optimum.iterations >= estimates.fit.problem.options.max_iterations
+        remedy = "Raise max_iterations under [fit], or give" if ran_out else "Give"
+        yield Notice(
+            code="not_converged",
+            message=f"The fit did not converge (iterations: {optimum.iterations}), so its numbers "
+            f"must not be used. {remedy} better first guesses, bounds or a narrower window.",
+        )
+
+
+def _mismatch(estimates: Estimates) -> Iterator[Notice]:
+    fit = estimates.fit
+    for r, model in enumerate(fit.problem.models):
+        record = model.measurement
+        if record.is_decay:
+            remedy = "Check that the window holds free motion alone, and free more parameters."
+        else:
+            remedy = "Check the waves' direction and timing, the track and the channel's sign."
+            if model.vessel.load_time_constant is not None:
+                remedy += ' A real hull usually needs excitation = "relative_motion".'
+        for mode, misfit in zip(record.channels, fit.misfits[r], strict=True):
+            share = noise.structured_share(misfit)
+            if (r, mode) in fit.silent:
+                yield Notice(
+                    code="unexplained_channel",
+                    message=f"In {record.name}, the model explains no more of {mode} than it would "
+                    "of noise, so nothing is concluded from it. Either the mode is hardly excited, "
+                    f"or the model is wrong. {remedy}",
+                )
+            if share > STRUCTURED:
+                is_poor = share > _POOR and (r, mode) not in fit.silent
+                yield Notice(
+                    code="model_mismatch",
+                    message=f"In {record.name}, {share:.0%} of the {mode} motion is left over, and "
+                    "is not white noise. If that is the model's error and not the sensor's, the "
+                    f"estimates may be off by more than their intervals. {remedy}",
+                )
+                if is_poor:
+                    yield Notice(
+                        code="poor_fit",
+                        message=f"The model does not describe {mode} in {record.name} (nrmse "
+                        f"{misfit.nrmse:.2f}). Do not rely on the estimates.",
+                    )
+
+
+def _unidentifiable(estimates: Estimates) -> Iterator[Notice]:
+    places = [i for i, j in estimates.parameters.items() if j.estimate.status == "unidentifiable"]
+    if not places:
+        return
+    covariance = estimates.cautious.covariance(
+        np.array([estimates.parameters[place].gradient for place in places])
+    )
+    stds = np.sqrt(np.diag(covariance))
+    count, groups = connected_components(np.abs(covariance) > 0.4 * np.outer(stds, stds))
+    for group in range(count):
+        members = [place for place, g in zip(places, groups, strict=True) if g == group]
+        labels = listed(_label(estimates, place) for place in members)
+        if len(members) == 1:
+            message = (
+                f"The record does not fix {labels}. Give its value or a prior, or add a record "
+                "that depends on it more."
+            )
+        else:
+            message = f"{labels} cannot be told apart. {_what_is_fixed(estimates, members)}"
+        yield Notice(code="unidentifiable", message=message, parameters=_names(estimates, members))
+
+
+def _what_is_fixed(estimates: Estimates, members: list[int]) -> str:
+    """What the record does say of parameters that it cannot separate, and what would."""
+    fixed = {}
+    for derived in (estimates.derived, *estimates.by_record):
+        for name, judged in derived.items():
+            if judged.estimate.status == "identified" and judged.gradient[members].any():
+                meaning = estimates.descriptions[name].meaning
+                fixed.setdefault(name, f"the {meaning.lower()}, {with_unit(judged.estimate)}")
+    names = _names(estimates, members)
+    solid = list(dict.fromkeys(n for n in names if not estimates.descriptions[n].is_damping))
+    if not solid:
+        return (
+            "The record fixes their combined effect at its own amplitudes. Add a record at other "
+            "amplitudes, or fix one of them."
+        )
+    told = f"The record fixes {'; '.join(fixed.values())}. " if fixed else ""
+    supply = listed(solid, "or") if len(solid) <= 2 else f"all but one of {listed(solid)}"
+    return f"{told}Give {supply}, as a known value or as a prior."
+
+
+def _decided_by_priors(estimates: Estimates) -> Iterator[Notice]:
+    fit, resting = estimates.fit, {}
+    for place, judged in estimates.parameters.items():
+        if judged.estimate.status == "prior":
+            pulls = np.abs(estimates.posterior.response(judged.gradient)) * fit.prior_weights
+            pulls *= fit.is_parameter
+            resting.setdefault(tuple(np.flatnonzero(pulls > 0.3 * pulls.max())), []).append(place)
+    for deciding, places in resting.items():
+        yield Notice(
+            code="prior",
+            message=f"The prior for {listed(_label(estimates, i) for i in deciding)} decides "
+            f"{listed(_label(estimates, i) for i in places)} more than the record does. The result "
+            "is no better than that prior.",
+            parameters=list(dict.fromkeys(_names(estimates, [*places, *deciding]))),
+        )
+
+
+def _strained(estimates: Estimates) -> Iterator[Notice]:
+    """Parameters that the record pulls against a bound or a prior."""
+    fit = estimates.fit
+    for place, judged in estimates.parameters.items():
+        label, names = _label(estimates, place), _names(estimates, [place])
+        if judged.estimate.status == "at_bound":
+            yield Notice(
+                code="at_bound",
+                message=f"{label} stopped at its bound, {with_unit(judged.estimate)}. The record "
+                "would take it further, and the other estimates make up for that. Check the bound "
+                "and the fixed inputs.",
+                parameters=names,
+            )
+        prior = fit.problem.unknowns[place].prior
+        if prior and abs(judged.estimate.value - prior.mean) > 3 * prior.std:
+            yield Notice(
+                code="prior_conflict",
+                message=f"{label} lies more than three standard deviations from its prior. The "
+                "prior, a fixed input or the model is wrong.",
+                parameters=names,
+            )
+
+
+def _disputed_input(estimates: Estimates) -> Iterator[Notice]:
+    """The fixed input that, if freed, would explain most of what is left over."""
+    fit = estimates.fit
+    gains = {x: estimates.posterior.gain_from_freeing(i) for i, x in fit.fixed_columns().items()}
+    best, left_over = max(gains.values(), default=0.0), float(fit.residuals @ fit.residuals)
+    if best > 25 or best > max(4, 0.5 * left_over):
+        disputed = [given for given, gain in gains.items() if gain > 0.98 * best]
+        names = [given.name for given in disputed]
+        remedy = "Check it" if names == [WAVE_AMPLITUDE] else "Check it, or add it to `free`"
+        yield Notice(
+            code="disputed_input",
+            message=f"The record disagrees with the fixed {listed((x.label for x in disputed), 'or')}"
+            f": another value would remove about {min(best / left_over, 0.99):.0%} of the squared "
+            f"residual, and move the estimates. {remedy}.",
+            parameters=names,
+        )
+
+
+def _assumed_exact(estimates: Estimates) -> Iterator[Notice]:
+    resting = {
+        _label(estimates, place): judged.estimate
+        for place, judged in estimates.parameters.items()
+        if judged.estimate.assumed_exact
+    }
+    if not resting:
+        return
+    inputs = list(dict.fromkeys(x for estimate in resting.values() for x in estimate.assumed_exact))
+    # GM is the safety figure, so it is the example wherever it was fitted.
+    label = "gmt" if "gmt" in resting else next(iter(resting))
+    strongest = resting[label].assumed_exact[0]
+    yield Notice(
+        code="assumed_exact",
+        message=f"The intervals take {listed(inputs)} as exact. An error of 1% in {strongest} moves "
+        f"{label} by {abs(resting[label].elasticities[strongest]):.2g}%. Give an input a prior to "
+        "carry its uncertainty into the intervals.",
+        parameters=inputs,
+    )

@@ -1,0 +1,208 @@
+"""From the fit near its optimum to estimates: values, intervals, statuses and what they rest on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from diffsea.parameter import Parameter
+from identification.derived import DESCRIPTIONS, Quantity, derive
+from identification.summary import Covariance, EquivalentDamping, Estimate, Status
+from identification.uncertainty import Linearisation, Posterior, Spread
+
+# The elasticity from which an estimate is said to rest on a fixed input.
+_RESTS_ON = 0.1
+# Equal energy loss per cycle makes quadratic damping a damping ratio of this, times d / I and
+# the amplitude.
+_QUADRATIC_AS_LINEAR = 4 / (3 * np.pi)
+
+
+@dataclass(frozen=True)
+class Judged:
+    """An estimate, with its gradient over the fit's columns."""
+
+    estimate: Estimate
+    gradient: np.ndarray
+
+
+class Estimates:
+    """Every parameter and derived quantity of a fit, judged."""
+
+    def __init__(self, fit: Linearisation) -> None:
+        self.fit, problem = fit, fit.problem
+        self.descriptions = DESCRIPTIONS | dict(problem.vessel.descriptions)
+        self.fixed_damping = [
+            column
+            for column, given in fit.fixed_columns().items()
+            if given.name in self.descriptions and self.descriptions[given.name].is_damping
+        ]
+        self.posterior = Posterior(fit)
+        # A fixed guess of the damping can pose as information about inertia and GM.
+        self.cautious = Posterior(fit, self.fixed_damping)
+
+        self.parameters = {
+            place: self._parameter(place)
+            for place, x in enumerate(problem.unknowns)
+            if x.is_parameter
+        }
+        self.quantities = [derive(m.vessel, m.own_values(fit.values)) for m in problem.models]
+        self.by_record = [
+            self._derived(quantities, columns, model.measurement.channels)
+            for quantities, columns, model in zip(
+                self.quantities, fit.columns, problem.models, strict=True
+            )
+        ]
+        self.derived = self._shared_derived()
+
+    def owned_by(self, record: int | None) -> dict[str, Estimate]:
+        """The estimates of one record's own parameters, or with None of the shared ones."""
+        places = self.fit.problem.unknowns.of_record(record)
+        return {n: self.parameters[i].estimate for n, i in places.items() if i in self.parameters}
+
+    def _parameter(self, place: int) -> Judged:
+        unknown = self.fit.problem.unknowns[place]
+        return self._judge(
+            self.descriptions[unknown.name],
+            float(self.fit.values[place]),
+            self.fit.gradient({place: 1.0}),
+            self.fit.sizes[place],
+            (unknown.lower, unknown.upper),
+            bool(self.fit.at_bound[place]),
+        )
+
+    def _gradient(self, quantity: Quantity, columns: dict[str, int]) -> np.ndarray:
+        return self.fit.gradient(
+            {columns[n]: d for n, d in quantity.gradient.items() if n in columns}
+        )
+
+    def _derived(
+        self, quantities: dict[str, Quantity], columns: dict[str, int], modes: tuple[str, ...]
+    ) -> dict[str, Judged]:
+        """The period of each of `modes`, and whatever else of them the fit has a say in."""
+        judged = {}
+        for name, quantity in quantities.items():
+            description, gradient = self.descriptions[name], self._gradient(quantity, columns)
+            mode = (*description.modes, name.partition("_")[0])[0]
+            is_new = name not in columns and gradient[: len(self.fit.values)].any()
+            if mode in modes and (name.endswith("_period") or is_new):
+                size = (
+                    quantity.value
+                    if description.sign == "positive"
+                    else np.hypot(quantity.value, 0.1)
+                )
+                judged[name] = self._judge(description, quantity.value, gradient, size, (0, np.inf))
+        order = sorted(judged, key=lambda name: not name.endswith("_period"))
+        return {name: judged[name] for name in order}
+
+    def _shared_derived(self) -> dict[str, Judged]:
+        """Those of the shared vessel, or where a record's own parameters decide them, its."""
+        fit, problem = self.fit, self.fit.problem
+        shared = problem.unknowns.of_record(None)
+        columns = {x.name: i for i, x in fit.fixed_columns().items() if x.record is None} | shared
+        quantities = derive(problem.vessel, {name: fit.values[i] for name, i in shared.items()})
+        measured = {mode for model in problem.models for mode in model.measurement.channels}
+        judged = self._derived(quantities, columns, tuple(measured))
+        for name, quantity in quantities.items():
+            if any(slope and key not in columns for key, slope in quantity.gradient.items()):
+                # No record uses the shared value, which is then only a first guess.
+                if name in judged or name.endswith("_period"):
+                    owner = next((own for own in self.by_record if name in own), None)
+                    judged.update({name: owner[name]} if owner else {})
+        return judged
+
+    def _judge(
+        self,
+        description: Parameter,
+        value: float,
+        gradient: np.ndarray,
+        size: float,
+        limits: tuple[float, float],
+        at_bound: bool = False,
+    ) -> Judged:
+        spread = self.posterior.spread(gradient)
+        is_cautious = self.fixed_damping and not description.is_damping
+        status = _status(
+            self.cautious.spread(gradient) if is_cautious else spread,
+            size / 2 if description.sign == "positive" else size,
+            at_bound,
+        )
+        estimate = Estimate(
+            value=value, std=None, interval=None, unit=description.unit, status=status
+        )
+        if status == "unidentifiable":
+            return Judged(estimate, gradient)
+        estimate.std = spread.std
+        estimate.interval = (
+            max(value - spread.half_width, limits[0]),
+            min(value + spread.half_width, limits[1]),
+        )
+        if not at_bound and value:
+            derivatives = self.posterior.derivatives_by_fixed(gradient)
+            for column, given in self.fit.fixed_columns().items():
+                elasticity = float(derivatives[column] * given.value / value)
+                estimate.elasticities[given.label] = round(elasticity, 4) + 0.0
+            by_size = sorted(estimate.elasticities.items(), key=lambda item: -abs(item[1]))
+            estimate.assumed_exact = [label for label, e in by_size if abs(e) >= _RESTS_ON]
+        return Judged(estimate, gradient)
+
+    def covariance(self) -> Covariance:
+        """Of the shared parameters."""
+        places = self.fit.problem.unknowns.of_record(None)
+        judged = [self.parameters[place] for place in places.values()]
+        if not judged:
+            return Covariance(names=[], matrix=[])
+        matrix = self.posterior.covariance(np.array([j.gradient for j in judged]))
+        known = np.array([j.estimate.std is not None for j in judged])
+        entries = np.where(np.outer(known, known), matrix.astype(object), np.array(None))
+        return Covariance(names=list(places), matrix=entries.tolist())
+
+    def equivalent_damping(
+        self, record: int, mode: str, amplitudes: np.ndarray
+    ) -> EquivalentDamping:
+        """One record's damping ratio against amplitude, with its 95% band."""
+        fit, model = self.fit, self.fit.problem.models[record]
+        name = f"{mode}_damping_ratio"
+        linear = (model.own_values(fit.values) | model.fixed)[name]
+        quadratic = self.quantities[record].get(f"{mode}_quadratic_coefficient", Quantity(0.0, {}))
+        ratios = linear + _QUADRATIC_AS_LINEAR * quadratic.value * amplitudes
+        at_rest = fit.gradient({fit.columns[record][name]: 1.0})
+        growth = _QUADRATIC_AS_LINEAR * self._gradient(quadratic, fit.columns[record])
+        widths = [self.posterior.spread(at_rest + a * growth).half_width for a in amplitudes]
+        bands = [
+            (max(ratio - width, 0.0), ratio + width) if width < 1 else (None, None)
+            for ratio, width in zip(ratios.tolist(), widths, strict=True)
+        ]
+        return EquivalentDamping(
+            amplitude=amplitudes.tolist(),
+            ratio=ratios.tolist(),
+            low=[low for low, _ in bands],
+            high=[high for _, high in bands],
+        )
+
+    def posing_as_information(self) -> list[str]:
+        """Fixed damping coefficients that decide an inertia or a GM which is reported as known.
+
+        A coefficient with a unit, unlike a ratio, sets the scale of a mode's inertia.
+        """
+        fixed = self.fit.fixed_columns()
+        suspects = [
+            column
+            for column in self.fixed_damping
+            if self.descriptions[fixed[column].name].unit and fixed[column].value
+        ]
+        if not suspects:
+            return []
+        pinned, loose = Posterior(self.fit, (), False), Posterior(self.fit, suspects, False)
+        for place, judged in self.parameters.items():
+            is_damping = self.descriptions[self.fit.problem.unknowns[place].name].is_damping
+            if judged.estimate.std is not None and not is_damping:
+                if loose.spread(judged.gradient).std > 2 * pinned.spread(judged.gradient).std:
+                    return list(dict.fromkeys(fixed[column].name for column in suspects))
+        return []
+
+
+def _status(spread: Spread, widest: float, at_bound: bool) -> Status:
+    if spread.prior_share <= 0.5 and not spread.half_width <= widest:
+        return "unidentifiable"
+    if at_bound:
+        return "at_bound"
+    return "prior" if spread.prior_share > 0.5 else "identified"

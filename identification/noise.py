@@ -1,0 +1,124 @@
+"""The spectrum of a record's residuals, on which honest intervals depend.
+
+The cosine transform turns stationary noise into nearly independent numbers, each with the noise's
+spectral density as its variance. A fit removes noise exactly where its slopes lie, and leaves a
+hole in the residuals' spectrum there. The density is therefore the local sum of squared residuals
+over the local count of degrees of freedom that the fit has left.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft, linalg, ndimage
+
+from identification.objective import SOLVER_ERROR, Misfit
+
+_WINDOW = np.hanning(35)[1:-1] / np.hanning(35).sum()
+_HIGHEST_ORDER = 12
+
+
+def smooth(values: np.ndarray) -> np.ndarray:
+    """The average over neighbouring frequencies, along the last axis."""
+    return ndimage.convolve1d(values, _WINDOW, mode="reflect")
+
+
+@dataclass(frozen=True)
+class RecordNoise:
+    """One record in the cosine basis, at `frequencies` in Hz.
+
+    `slopes` is shaped (channel, place, frequency). `density` and `freedom`, the share of each
+    frequency that the fit has left, are shaped (channel, frequency). `mixing` is the Cholesky
+    factor of the channels' correlation, shaped (frequency, channel, channel).
+    """
+
+    frequencies: np.ndarray
+    slopes: np.ndarray
+    density: np.ndarray
+    freedom: np.ndarray
+    mixing: np.ndarray
+    inflations: list[float]
+
+
+def _slots(ts: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each time's place on an even grid from which long gaps are cut, and the grid's step."""
+    steps = np.diff(ts)
+    step = max(float(np.median(steps)), float(np.percentile(steps, 90)) / 5)
+    return np.rint(np.append(0, np.cumsum(np.minimum(steps / step, 5)))).astype(int), step
+
+
+def _on_grid(misfit: Misfit, slots: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Residuals averaged and slopes summed within each slot, which keeps their product."""
+    counts = np.bincount(slots, minlength=size)
+    if (counts == 1).all():
+        return misfit.residuals, misfit.slopes
+    filled = np.flatnonzero(counts)
+    means = np.bincount(slots, misfit.residuals, size)[filled] / counts[filled]
+    slopes = np.stack([np.bincount(slots, row, size) for row in misfit.slopes])
+    return np.interp(np.arange(size), filled, means), slopes
+
+
+def _autoregressive_shape(residuals: np.ndarray) -> np.ndarray:
+    """A smooth first sketch of the spectrum, so that a steep slope does not bias its averages."""
+    n = len(residuals)
+    tapered = residuals * np.sqrt(np.hanning(n + 2)[1:-1])
+    orders = range(min(_HIGHEST_ORDER, n // 10) + 1)
+    moments = np.array([tapered[lag:] @ tapered[: n - lag] for lag in orders])
+    moments[0] = moments[0] * (1 + 1e-12) + 1e-300
+    fits = [
+        np.zeros(0),
+        *(linalg.solve_toeplitz(moments[:p], moments[1 : p + 1]) for p in orders[1:]),
+    ]
+    errors = [max(moments[0] - a @ moments[1 : len(a) + 1], 1e-300) for a in fits]
+    best = fits[np.argmin(n * np.log(errors) + np.log(n) * np.array(orders))]
+    response = np.polyval(np.append(1, -best), np.exp(1j * np.pi * np.arange(n) / n))
+    return 1 / (np.abs(response) ** 2 + 1e-20)
+
+
+def leverage(slopes: np.ndarray) -> np.ndarray:
+    """The share of each frequency that fitting along these slopes takes out."""
+    unit = slopes / (np.linalg.norm(slopes, axis=1, keepdims=True) + 1e-300)
+    strengths, directions = np.linalg.eigh(unit @ unit.T)
+    kept = strengths > 1e-10
+    return np.sum(((directions[:, kept] / np.sqrt(strengths[kept])).T @ unit) ** 2, axis=0)
+
+
+def analyse(
+    ts: np.ndarray, misfits: Sequence[Misfit], fitted: np.ndarray, parameters: np.ndarray
+) -> RecordNoise:
+    """The noise of a record at the times `ts`.
+
+    `fitted` marks the slopes whose unknowns were fitted, and `parameters` those of the vessel.
+    """
+    slots, step = _slots(ts)
+    size = slots[-1] + 1
+    channels = []
+    for misfit in misfits:
+        residuals, slopes = _on_grid(misfit, slots[np.searchsorted(ts, misfit.ts)], size)
+        shape = _autoregressive_shape(residuals)
+        residuals, slopes = (np.asarray(fft.dct(x, norm="ortho")) for x in (residuals, slopes))
+        taken = leverage(slopes[fitted])
+        freedom = np.maximum(smooth(1 - taken), 0.02)
+        density = shape * smooth(residuals**2 / shape) / freedom + 1e-300
+        # Only the frequencies that inform the vessel's parameters decide the channel's weight.
+        informative = np.maximum(taken - leverage(slopes[fitted & ~parameters]), 0) + 1e-12
+        level = np.average(density, weights=informative)
+        inflation = float(np.clip(level / (np.mean(misfit.residuals**2) + 1e-300), 1, size))
+        floor = size * SOLVER_ERROR**2 * misfit.variance
+        channels.append((slopes, density + floor, freedom, residuals / np.sqrt(density), inflation))
+
+    slopes, density, freedom, unit, inflations = (np.array(x) for x in zip(*channels, strict=True))
+    products = np.moveaxis(smooth(unit[:, None] * unit), 2, 0) + 1e-9 * np.eye(len(unit))
+    scale = np.sqrt(np.diagonal(products, axis1=1, axis2=2))
+    mixing = np.linalg.cholesky(products / (scale[:, :, None] * scale[:, None, :]))
+    frequencies = np.arange(size) / (2 * size * step)
+    return RecordNoise(frequencies, slopes, density, freedom, mixing, inflations.tolist())
+
+
+def structured_share(misfit: Misfit) -> float:
+    """The RMS of the residuals beyond white noise, over the channel's standard deviation."""
+    power = np.asarray(fft.dct(misfit.residuals, norm="ortho")) ** 2
+    # The median of a squared normal variable is 0.455 of its mean.
+    beyond = power.mean() - np.median(power) / 0.455
+    noise_of_that = 4 * power.mean() / np.sqrt(len(power))
+    return float(np.sqrt(max(beyond - noise_of_that, 0) / misfit.variance))

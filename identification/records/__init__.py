@@ -1,0 +1,1 @@
+"""From tables to clean channels in SI."""

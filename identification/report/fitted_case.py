@@ -1,0 +1,131 @@
+"""`fitted.toml`: the case with its fitted values, which both `fit` and `simulate` run."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tomli_w
+
+from diffsea import Track, Waves
+from diffsea.conventions import MODES
+from diffsea.local_wave.parameters import overlay
+from diffsea.track import StraightTrack
+from identification.prediction import state_name
+from identification.problem import settings_of
+from identification.report.verdict import every_estimate, verdict
+from identification.result import FitResult
+
+
+def series_name(record: int) -> str:
+    """The file that holds a record's measured and predicted motions."""
+    return f"series_{record + 1}.csv"
+
+
+def fitted_case(result: FitResult, folder: Path) -> dict[str, str]:
+    """The text of `fitted.toml`, and of any tables that it needs beside it, by file name."""
+    files: dict[str, str] = {}
+    problem = result.linearisation.problem
+    if result.source:
+        path, tables = result.source
+        case = _repointed(tables.model_dump(exclude_unset=True), path.parent, folder)
+    else:
+        case = _from_objects(result, files)
+    fitted = {name: estimate.value for name, estimate in result.parameters.items()}
+    lent = {n: v for n, v in settings_of(problem.vessel).items() if _is_owned(result, n)}
+    case["vessel"] = overlay(overlay(lent, case["vessel"]), fitted)
+    for section, record in zip(case["records"], result.summary.records, strict=True):
+        own = {name: estimate.value for name, estimate in record.parameters.items()}
+        if own:
+            section["vessel"] = overlay(section.get("vessel", {}), own)
+    if "time" not in case:
+        case = _replay(result) | case
+
+    notes = [f"Fitted by diffsea. {verdict(result.summary)[1]}"]
+    notes += [
+        f"{label} is unidentifiable: its value here is only where the fit stopped."
+        for _, label, estimate in every_estimate(result.summary)
+        if estimate.status == "unidentifiable"
+    ]
+    ordered = {"format": 1, "vessel": case.pop("vessel")} | case
+    heading = "".join(f"# {note}\n" for note in notes)
+    return files | {"fitted.toml": f"{heading}\n{tomli_w.dumps(ordered)}"}
+
+
+def _is_owned(result: FitResult, name: str) -> bool:
+    return any(name in record.parameters for record in result.summary.records)
+
+
+def _repointed(item: Any, old: Path, new: Path) -> Any:
+    """The same tables, with each `file` named from the folder `new` instead of `old`."""
+    if isinstance(item, list):
+        return [_repointed(entry, old, new) for entry in item]
+    if not isinstance(item, dict):
+        return item
+    moved = {key: _repointed(value, old, new) for key, value in item.items()}
+    if "file" in item and not Path(item["file"]).is_absolute():
+        target, start = (old / item["file"]).resolve(), new.resolve()
+        same_drive = target.drive == start.drive
+        moved["file"] = Path(os.path.relpath(target, start) if same_drive else target).as_posix()
+    return moved
+
+
+def _replay(result: FitResult) -> dict[str, Any]:
+    """The `[time]` and `[initial]` tables that run the first record again."""
+    model = result.linearisation.problem.models[0]
+    ts, own = model.measurement.ts, model.own_values(result.linearisation.values)
+    initial: dict[str, Any] = {}
+    for mode in model.vessel.modes:
+        suffix, factor = ("", 1.0) if mode == "heave" else ("_deg", 180 / math.pi)
+        initial[mode + suffix] = factor * own[state_name("value", mode)]
+        initial[f"{mode}_rate{suffix}"] = factor * own[state_name("rate", mode)]
+    loads = [own.get(state_name("load", mode), 0.0) for mode in MODES]
+    step = float(f"{np.median(np.diff(ts)):.4g}")
+    time = {"start": float(ts[0]), "end": float(ts[-1]), "step": step}
+    return {"time": time, "initial": initial | ({"excitation": loads} if any(loads) else {})}
+
+
+def _from_objects(result: FitResult, files: dict[str, str]) -> dict[str, Any]:
+    """A case for a fit made in memory. Its records are the saved series."""
+    problem = result.linearisation.problem
+    case = {
+        "vessel": settings_of(problem.vessel),
+        "fit": problem.options.model_dump(exclude_defaults=True),
+        "records": [],
+    }
+    for r, model in enumerate(problem.models):
+        record = model.measurement
+        kept = {"sea", "vessel", "free", "priors"}
+        section = record.options.model_dump(include=kept, exclude_defaults=True)
+        section |= {"file": series_name(r), "window": list(record.window)}
+        if not record.is_decay:
+            files[f"waves_{r + 1}.csv"] = _components(record.waves)
+            section["waves"] = [{"kind": "components", "file": f"waves_{r + 1}.csv"}]
+            section["track"] = _track(record.track, record.ts, f"track_{r + 1}.csv", files)
+            case["water"] = {"depth": float(record.waves.depth)}
+        case["records"].append(section)
+    return case | {
+        key: case["records"][0][key] for key in ("waves", "track") if key in case["records"][0]
+    }
+
+
+def _components(waves: Waves) -> str:
+    columns = {
+        "amplitude": waves.amplitude,
+        "omega": waves.omega,
+        "towards_deg": np.degrees(waves.direction),
+        "phase_deg": np.degrees(waves.phase),
+    }
+    return pd.DataFrame(columns).to_csv(index=False)
+
+
+def _track(track: Track, ts: np.ndarray, name: str, files: dict[str, str]) -> dict[str, Any]:
+    if isinstance(track, StraightTrack):
+        place = {"north": float(track.north), "east": float(track.east)}
+        return place | {"heading_deg": math.degrees(track.heading), "speed": float(track.speed)}
+    samples = np.column_stack([ts, track.pose(ts)])
+    headers = ["time [s]", "north [m]", "east [m]", "heading [rad]"]
+    files[name] = pd.DataFrame(samples, columns=headers).to_csv(index=False)
+    return {"file": name}

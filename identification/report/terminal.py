@@ -1,0 +1,46 @@
+"""A fit's summary as a table in the terminal."""
+
+from rich import box
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from identification.report.verdict import STATUS_WORDS, every_derived, every_estimate, verdict
+from identification.summary import Estimate, Summary
+from identification.wording import interval_of, value_of
+
+_COLOURS = {"good": "green", "caution": "yellow", "bad": "red"}
+
+
+def _table(heading: str, *sections: list[tuple[str, str, Estimate]]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for title in (heading, "Value", "95% interval", "Unit", "Status"):
+        table.add_column(title, justify="right" if title == "Value" else "left", overflow="fold")
+    for rows in sections:
+        for _, label, x in rows:
+            table.add_row(label, value_of(x), interval_of(x), x.unit, STATUS_WORDS[x.status])
+        table.add_section()
+    return table
+
+
+def renderable(summary: Summary) -> Group:
+    """The verdict, the estimates, the quality of the fit and the warnings."""
+    level, headline = verdict(summary)
+    parts = [
+        Text(headline, style=f"bold {_COLOURS[level]}"),
+        _table("Parameter", every_estimate(summary), every_derived(summary)),
+    ]
+    if full := summary.full_scale:
+        rows = [(name, name, x) for name, x in (full.parameters | full.derived).items()]
+        parts.append(_table(f"Full scale, 1:{full.scale:g}", rows))
+    parts.append(Text("nrmse: " + ", ".join(f"{m} {e:.3f}" for m, e in summary.nrmse.items())))
+    parts += [Text.assemble((f"{w.code}: ", "yellow"), w.message) for w in summary.warnings]
+    return Group(*parts)
+
+
+def as_text(summary: Summary) -> str:
+    """The same, as plain text."""
+    console = Console(width=100, color_system=None, force_jupyter=False)
+    with console.capture() as capture:
+        console.print(renderable(summary))
+    return "\n".join(line.rstrip() for line in capture.get().splitlines())

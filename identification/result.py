@@ -1,0 +1,85 @@
+"""What a fit returns."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from diffsea import AbstractVessel
+from diffsea.conventions import MOTION_UNITS
+from identification.case import FitCase
+from identification.summary import Estimate, Notice, Summary
+from identification.uncertainty import Linearisation
+
+
+@dataclass(frozen=True, repr=False)
+class FitResult:
+    """A fit's verdict, estimates and series.
+
+    `summary` is what `result.json` holds; its main parts are attributes here too. `source` is the
+    case file, with its tables, if the fit came from one.
+    """
+
+    summary: Summary
+    linearisation: Linearisation
+    source: tuple[Path, FitCase] | None = None
+
+    @property
+    def converged(self) -> bool:
+        """Whether the fit reached its optimum. If not, none of its numbers may be used."""
+        return self.summary.converged
+
+    @property
+    def parameters(self) -> dict[str, Estimate]:
+        """The shared parameters' estimates, in SI."""
+        return self.summary.parameters
+
+    @property
+    def derived(self) -> dict[str, Estimate]:
+        """Natural periods, and other quantities that follow from the parameters, in SI."""
+        return self.summary.derived
+
+    @property
+    def nrmse(self) -> dict[str, float]:
+        """Each motion's RMS residual over its standard deviation."""
+        return self.summary.nrmse
+
+    @property
+    def warnings(self) -> list[Notice]:
+        """What limits the estimates, gravest first."""
+        return self.summary.warnings
+
+    @property
+    def vessel(self) -> AbstractVessel:
+        """The shared vessel with the fitted values."""
+        values = {name: estimate.value for name, estimate in self.parameters.items()}
+        return self.linearisation.problem.vessel.replace(**values)
+
+    def series(self, record: int = 0) -> pd.DataFrame:
+        """One record's measured and predicted motions, in SI and the project's signs."""
+        measured = self.linearisation.problem.models[record].measurement
+        predicted = self.linearisation.predictions[record].motion
+        columns: dict[str, np.ndarray] = {"time [s]": measured.ts}
+        for c, mode in enumerate(measured.channels):
+            unit = MOTION_UNITS[mode]
+            columns[f"{mode} [{unit}]"] = measured.values[:, c]
+            columns[f"{mode}_predicted [{unit}]"] = predicted[c]
+            columns[f"{mode}_residual [{unit}]"] = measured.values[:, c] - predicted[c]
+        return pd.DataFrame(columns)
+
+    def save(self, folder: str | PathLike[str], overwrite: bool = False) -> Path:
+        """Write `result.json`, `fitted.toml`, the series and `report.html`; return the last.
+
+        Files there are replaced only if an earlier fit wrote them and they are unchanged, or
+        with `overwrite`.
+        """
+        from identification.report.folder import write_folder
+
+        return write_folder(self, Path(folder), overwrite)
+
+    def __repr__(self) -> str:
+        from identification.report.terminal import as_text
+
+        return as_text(self.summary)
