@@ -59,7 +59,7 @@ class AbstractVessel(eqx.Module):
 
     @abc.abstractmethod
     def check_sea(self, waves: Waves) -> None:
-        """Raise `InputError` if the vessel cannot meet these waves, and warn if it does so badly."""
+        """Raise `InputError` if the vessel cannot meet these waves; warn if it does so badly."""
 
     @abc.abstractmethod
     def replace(self, **changes: ArrayLike | str | None) -> Self:

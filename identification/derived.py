@@ -22,7 +22,7 @@ DESCRIPTIONS = {
     "pitch_total_inertia": Parameter(
         "Pitch inertia with added inertia", "kg m²", "positive", 5, True
     ),
-    "roll_quadratic_coefficient": Parameter(
+    "roll_drag_coefficient": Parameter(
         "Quadratic roll damping over total inertia", "1/rad", "non-negative", is_damping=True
     ),
 }
@@ -44,7 +44,7 @@ def _derive(vessel: AbstractVessel, x: Array, names: tuple[str, ...]) -> dict[st
             found[f"{mode}_period"] = ship.natural_period(mode)
             found[f"{mode}_total_inertia"] = ship.total_inertia(mode)
             if mode == "roll":
-                found["roll_quadratic_coefficient"] = drag
+                found["roll_drag_coefficient"] = drag
             if mode != "heave" and "mass" in names:
                 height = "gmt" if mode == "roll" else "gml"
                 found[height] = ship.value(height)

@@ -174,11 +174,12 @@ def _disputed_input(estimates: Estimates) -> Iterator[Notice]:
     if best > 25 or best > max(4, 0.5 * left_over):
         disputed = [given for given, gain in gains.items() if gain > 0.98 * best]
         names = [given.name for given in disputed]
-        remedy = "Check it" if names == [WAVE_AMPLITUDE] else "Check it, or add it to `free`"
+        labels = listed((given.label for given in disputed), "or")
+        remedy = "Check it" if names == [WAVE_AMPLITUDE] else "Check it, or free it in the fit"
         yield Notice(
             code="disputed_input",
-            message=f"The record disagrees with the fixed {listed((x.label for x in disputed), 'or')}"
-            f": another value would remove about {min(best / left_over, 0.99):.0%} of the squared "
+            message=f"The record disagrees with the fixed {labels}: another value would remove "
+            f"about {min(best / left_over, 0.99):.0%} of the squared "
             f"residual, and move the estimates. {remedy}.",
             parameters=names,
         )
@@ -196,10 +197,15 @@ def _assumed_exact(estimates: Estimates) -> Iterator[Notice]:
     # GM is the safety figure, so it is the example wherever it was fitted.
     label = "gmt" if "gmt" in resting else next(iter(resting))
     strongest = resting[label].assumed_exact[0]
+    by_gain = abs(resting[label].elasticities.get(WAVE_AMPLITUDE, 0.0)) > 0.3
+    caveat = (
+        f" {label} follows from the size of the modelled wave load, which a real hull seldom "
+        "matches: with a real record, fix the added masses or give them priors."
+    )
     yield Notice(
         code="assumed_exact",
-        message=f"The intervals take {listed(inputs)} as exact. An error of 1% in {strongest} moves "
-        f"{label} by {abs(resting[label].elasticities[strongest]):.2g}%. Give an input a prior to "
-        "carry its uncertainty into the intervals.",
+        message=f"The intervals take {listed(inputs)} as exact. An error of 1% in {strongest} "
+        f"moves {label} by {abs(resting[label].elasticities[strongest]):.2g}%. Give an input a "
+        f"prior to carry its uncertainty into the intervals.{caveat if by_gain else ''}",
         parameters=inputs,
     )

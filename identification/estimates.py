@@ -102,11 +102,11 @@ class Estimates:
         measured = {mode for model in problem.models for mode in model.measurement.channels}
         judged = self._derived(quantities, columns, tuple(measured))
         for name, quantity in quantities.items():
-            if any(slope and key not in columns for key, slope in quantity.gradient.items()):
-                # No record uses the shared value, which is then only a first guess.
-                if name in judged or name.endswith("_period"):
-                    owner = next((own for own in self.by_record if name in own), None)
-                    judged.update({name: owner[name]} if owner else {})
+            # A shared value that no record uses is only a first guess.
+            is_guess = any(slope and key not in columns for key, slope in quantity.gradient.items())
+            if is_guess and (name in judged or name.endswith("_period")):
+                owner = next((own for own in self.by_record if name in own), None)
+                judged.update({name: owner[name]} if owner else {})
         return judged
 
     def _judge(
@@ -162,7 +162,7 @@ class Estimates:
         fit, model = self.fit, self.fit.problem.models[record]
         name = f"{mode}_damping_ratio"
         linear = (model.own_values(fit.values) | model.fixed)[name]
-        quadratic = self.quantities[record].get(f"{mode}_quadratic_coefficient", Quantity(0.0, {}))
+        quadratic = self.quantities[record].get(f"{mode}_drag_coefficient", Quantity(0.0, {}))
         ratios = linear + _QUADRATIC_AS_LINEAR * quadratic.value * amplitudes
         at_rest = fit.gradient({fit.columns[record][name]: 1.0})
         growth = _QUADRATIC_AS_LINEAR * self._gradient(quadratic, fit.columns[record])
@@ -194,9 +194,10 @@ class Estimates:
         pinned, loose = Posterior(self.fit, (), False), Posterior(self.fit, suspects, False)
         for place, judged in self.parameters.items():
             is_damping = self.descriptions[self.fit.problem.unknowns[place].name].is_damping
-            if judged.estimate.std is not None and not is_damping:
-                if loose.spread(judged.gradient).std > 2 * pinned.spread(judged.gradient).std:
-                    return list(dict.fromkeys(fixed[column].name for column in suspects))
+            if judged.estimate.std is None or is_damping:
+                continue
+            if loose.spread(judged.gradient).std > 2 * pinned.spread(judged.gradient).std:
+                return list(dict.fromkeys(fixed[column].name for column in suspects))
         return []
 
 

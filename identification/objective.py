@@ -29,7 +29,7 @@ class Misfit:
     def noise(self, inflation: float) -> float:
         """The variance of white noise that would leave the vessel as uncertain as these do."""
         n = len(self.residuals)
-        mean_square = self.residuals @ self.residuals / n
+        mean_square = float(self.residuals @ self.residuals) / n
         return inflation * mean_square + n * SOLVER_ERROR**2 * self.variance
 
 

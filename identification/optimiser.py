@@ -41,7 +41,7 @@ def scale_by_gauss_newton() -> optax.GradientTransformationExtraArgs:
         least = jnp.argmax(jnp.linalg.norm(steps, axis=1) <= extra["radius"] * (1 + 1e-9))
         return directions @ steps[least], state
 
-    return optax.GradientTransformationExtraArgs(lambda _: optax.EmptyState(), update)
+    return optax.GradientTransformationExtraArgs(lambda params: optax.EmptyState(), update)
 
 
 _OPTIMISER = optax.chain(scale_by_gauss_newton(), optax.scale(-1.0))
@@ -87,7 +87,7 @@ def descend(
     def step(u: np.ndarray, point: Point, radius: float) -> tuple[np.ndarray, float]:
         moved = np.asarray(_step(u, point.gradient, point.curvature, radius, bounds))
         change = moved - u
-        return moved, -change @ (point.gradient + point.curvature @ change / 2)
+        return moved, float(-change @ (point.gradient + point.curvature @ change / 2))
 
     point, radius = evaluate(u), 1.0
     for iteration in range(most_iterations + 1):

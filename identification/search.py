@@ -1,4 +1,4 @@
-"""The course of a fit: a start, lengthening horizons, the descent, and other starts if it is poor."""
+"""The course of a fit: a start, lengthening horizons, the descent, and perhaps other starts."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -16,6 +16,8 @@ Progress = Callable[[str, int, float], None]
 
 # Residuals beyond white noise above this share of a channel's motion are worth another start.
 STRUCTURED = 0.15
+# A fit that leaves this much of every channel is not worth a finer time step.
+_HOPELESS = 0.9
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,8 @@ class Search:
             if not coarse:
                 return descent
             u = descent.u
+            if min(m.nrmse for record in descent.point.misfits for m in record) > _HOPELESS:
+                break
             try:
                 for model in coarse * (attempt < 3):
                     model.refine(self.problem.unknowns.values(u))

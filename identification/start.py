@@ -38,7 +38,7 @@ def _scan(ts: np.ndarray, motion: np.ndarray, load: np.ndarray) -> tuple[float, 
     `(w0^2 - w^2 + 2 i zeta w0 w)`, where a and b carry the states at the two ends. That is linear
     in g, a and b, so only the frequency and damping need to be searched.
     """
-    even = np.linspace(ts[0], ts[-1], fft.next_fast_len(len(ts), real=True))
+    even = np.linspace(ts[0], ts[-1], fft.next_fast_len(len(ts), real=True) or len(ts))
     response, forcing = (fft.rfft(np.interp(even, ts, x))[1:] for x in (motion, load))
     omega = 2 * np.pi * fft.rfftfreq(len(even), even[1] - even[0])[1:]
     power = np.abs(response) ** 2
@@ -108,7 +108,7 @@ def retuned(problem: Problem, u: np.ndarray, shown: list[Oscillator]) -> np.ndar
             residuals.append(np.log(period.value / mode.period) / _PERIOD_ERROR)
             slopes.append(row / _PERIOD_ERROR)
         r, jacobian = np.array(residuals), np.array(slopes)
-        return _Tuning(r @ r / 2, r @ jacobian, jacobian.T @ jacobian)
+        return _Tuning(float(r @ r) / 2, r @ jacobian, jacobian.T @ jacobian)
 
     u = descend(evaluate, guess, unknowns.coordinates(unknowns.limits), 30, tolerance=0.01).u
     values = unknowns.values(u)

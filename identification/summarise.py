@@ -90,7 +90,11 @@ def summarise(estimates: Estimates, optimum: Optimum, warnings: list[Notice]) ->
         parameters=estimates.owned_by(None),
         covariance=estimates.covariance(),
         derived=_plain(estimates.derived),
-        fixed={given.label: given.value for given in fit.fixed if given.name in PARAMETERS},
+        fixed={
+            given.label: given.value
+            for column, given in fit.fixed_columns().items()
+            if given.name in PARAMETERS and fit.slopes[:, column].any()
+        },
         records=[_record(estimates, r) for r in range(len(fit.problem.models))],
         nrmse=_pooled_nrmse(estimates),
         warnings=warnings,

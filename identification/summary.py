@@ -81,7 +81,7 @@ class FullScale(BaseModel):
 
 
 class Summary(BaseModel):
-    """A fit's verdict and numbers. `fixed` holds the vessel's inputs that were not fitted."""
+    """A fit's verdict and numbers. `fixed` holds the inputs that matter and were not fitted."""
 
     format: Literal[1] = 1
     converged: bool

@@ -85,7 +85,7 @@ class Linearisation:
         self.silent: list[tuple[int, str]] = []
         self.scores: list[_Scores] = []
         rows = [self._add_record(r, inflations) for r, inflations in enumerate(optimum.inflations)]
-        triangle = np.linalg.qr(np.vstack(rows), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.vstack(rows), mode="r"))
         # The weighted slopes and residuals, turned so that few rows hold all that they say.
         self.slopes, self.residuals = triangle[:, :-1], triangle[:, -1]
 

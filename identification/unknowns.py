@@ -65,4 +65,5 @@ class Unknowns(tuple[Unknown, ...]):
 
     def at_bound(self, values: np.ndarray) -> np.ndarray:
         """Which unknowns lie on a bound."""
-        return (np.abs(self.coordinates(self.limits) - self.coordinates(values)) < 1e-9).any(axis=0)
+        distances = np.abs(self.coordinates(self.limits) - self.coordinates(values))
+        return distances.min(axis=0) < 1e-9

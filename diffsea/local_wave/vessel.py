@@ -236,7 +236,7 @@ class LocalWaveVessel(AbstractVessel):
         inverse_mass = self._inverse_mass()
         drag = hardening = jnp.zeros(len(self.modes))
         if "roll" in self.modes:
-            is_roll = np.array([mode == "roll" for mode in self.modes])
+            is_roll = jnp.array([mode == "roll" for mode in self.modes])
             drag = is_roll * self.value("roll_quadratic_damping") / self.total_inertia("roll")
             hardening = is_roll * self.value("roll_cubic_stiffness")
         damping = jnp.sum(inverse_mass[:, :, None] * self.damping_matrix, axis=1)

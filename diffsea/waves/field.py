@@ -94,11 +94,12 @@ class Waves(eqx.Module):
         elif mean_period is not None or tp is None:
             raise InputError("give exactly one of tp and mean_period.")
         require_positive(tp=tp)
+        peak = 2 * np.pi / as_float(tp)
         band = spectra.JONSWAP_BAND
         shape = jax.jit(spectra.jonswap_shape)(band, gamma)
         variance, ratio, angle, phase = _draw(band, shape, spreading, components, key)
         amplitude = hs * jnp.sqrt(variance / (8 * variance.sum()))
-        return Waves(amplitude, 2 * np.pi / tp * ratio, direction + angle, phase, depth)
+        return Waves(amplitude, peak * ratio, direction + angle, phase, depth)
 
     @staticmethod
     def pierson_moskowitz(

@@ -28,6 +28,7 @@ def extremes(values: np.ndarray) -> np.ndarray:
     """The index of each crest and trough that stands well clear of the noise."""
     swing, noise = _swing(values)
     peaks = half_cycles(swing, noise)[1]
+    peaks = peaks[(peaks > 1) & (peaks < len(swing) - 2)]
     return peaks[np.abs(swing[peaks]) > max(15 * noise, 0.02 * np.abs(swing).max())]
 
 
@@ -50,7 +51,7 @@ def _decay(ts: np.ndarray, values: np.ndarray) -> tuple[float, float, float]:
     if not regrown.any():
         return height / noise, ts[start], ts[-1]
     quietest = first + np.argmin(later[: np.argmax(regrown)])
-    return height / noise, ts[start], ts[peaks[quietest]]
+    return height / noise, ts[start], float(ts[peaks[quietest]])
 
 
 def find_decay(ts: np.ndarray, values: np.ndarray) -> tuple[float, float]:

@@ -64,7 +64,8 @@ def _line(axes: Axes, ts: np.ndarray, values: np.ndarray, colour: str, label: st
         kept = np.union1d(firsts + stretches.argmin(axis=1), firsts + stretches.argmax(axis=1))
     breaks = np.searchsorted(kept, gaps)
     x, y = np.insert(ts[kept], breaks, np.nan), np.insert(values[kept], breaks, np.nan)
-    axes.plot(x, y, color=colour, label=label)
+    # The measured line is the wider, so that it shows from under a good prediction.
+    axes.plot(x, y, color=colour, label=label, linewidth=1.8 if label == "measured" else 0.8)
 
 
 def _motions(result: FitResult, r: int) -> Picture:

@@ -43,7 +43,10 @@ def fitted_case(result: FitResult, folder: Path) -> dict[str, str]:
     if "time" not in case:
         case = _replay(result) | case
 
-    notes = [f"Fitted by diffsea. {verdict(result.summary)[1]}"]
+    notes = [
+        "Fitted by diffsea; report.html has the intervals and notes.",
+        verdict(result.summary)[1],
+    ]
     notes += [
         f"{label} is unidentifiable: its value here is only where the fit stopped."
         for _, label, estimate in every_estimate(result.summary)

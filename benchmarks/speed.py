@@ -1,0 +1,65 @@
+"""Workload W, compiled, against the plain SciPy version in the same run.
+
+Run from the repository's root: python -m benchmarks.speed
+"""
+
+import resource
+import sys
+import timeit
+
+import numpy as np
+
+import diffsea
+from tests import reference, trials
+from tests.reference import WORKBOAT
+
+
+def seconds(work, repeats):
+    """The median time, after one run that compiles."""
+    work()
+    return float(np.median(timeit.repeat(work, number=1, repeat=repeats)))
+
+
+def main():
+    import jax
+
+    waves, track, ts = trials.workload_w()
+    vessel = diffsea.LocalWaveVessel(**WORKBOAT)
+    names = [*trials.EIGHT, "roll_quadratic_damping"]
+    x = np.array([trials.TRUTH[name] for name in names])
+
+    # The sea and the track are arguments, so that the load table is built in every call.
+    @jax.jit
+    def motion(x, waves, track):
+        changed = vessel.replace(**dict(zip(names, x, strict=True)))
+        return diffsea.simulate(changed, waves, ts, track).motion
+
+    gradient = jax.jit(jax.value_and_grad(lambda *inputs: (motion(*inputs) ** 2).sum()))
+
+    def baseline():
+        path = reference.straight(speed=3.0)
+        return reference.solve(WORKBOAT, waves, ts, path, rtol=1e-3, method="RK45")[:, :3]
+
+    truth = trials.motion_in_waves(rtol=1e-8)
+    for title, result in (("baseline", baseline()), ("fast path", motion(x, waves, track))):
+        print(f"{title}: RMS error {reference.relative_error(result, truth).max():.1e} of std")
+    base = seconds(baseline, 3)
+    print(f"{'baseline solve':22} {base * 1e3:9.1f} ms")
+    seeds = iter(range(99))
+    rows = [
+        ("solve", 400, 50, lambda: jax.block_until_ready(motion(x, waves, track))),
+        ("value and gradient", 200, 50, lambda: jax.block_until_ready(gradient(x, waves, track))),
+        ("eight-parameter fit", 1, 9, lambda: trials.fit_in_waves(next(seeds))),
+    ]
+    met = True
+    for title, target, repeats, work in rows:
+        time = seconds(work, repeats)
+        print(f"{title:22} {time * 1e3:9.1f} ms {base / time:8.1f} x baseline (target {target})")
+        met &= base / time > target
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"peak memory {peak:.2f} GB (target 1.5)")
+    return met and peak < 1.5
+
+
+if __name__ == "__main__":
+    sys.exit(not main())

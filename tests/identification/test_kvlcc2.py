@@ -1,0 +1,54 @@
+"""Measured roll decays of a tanker model, against the fits published with the data."""
+
+import tomllib
+
+import pytest
+
+import diffsea
+from identification import Record, fit
+
+CUBIC = ["roll_cubic_stiffness"]
+DAMPING = ["roll_damping_ratio", "roll_quadratic_damping"]
+REFERENCE = [
+    (21338, [], 2.5470, 0.078),
+    (21338, CUBIC, 2.5512, 0.025),
+    (21340, [], 2.5447, 0.023),
+    (21340, CUBIC, 2.5497, 0.008),
+]
+
+
+def fit_run(shared_data, run, free, windowed=True, **changes):
+    folder = shared_data / "kvlcc2-decay"
+    case = tomllib.loads((folder / f"{run}.toml").read_text())
+    (options,) = case["records"]
+    if not windowed:
+        del options["window"]
+    record = Record(folder / options.pop("file"), **options)
+    return fit(diffsea.LocalWaveVessel(**case["vessel"] | changes), record, free=free)
+
+
+@pytest.mark.parametrize(("run", "restoring", "period", "nrmse"), REFERENCE)
+@pytest.mark.parametrize("inertia", [None, 0.5, 2])
+def test_period_and_residual_match_the_reference(
+    shared_data, run, restoring, period, nrmse, inertia
+):
+    changes = {"roll_inertia": inertia * 135 - 40} if inertia else {}
+    free = ["roll_inertia" if inertia else "a44", *DAMPING, *restoring]
+    result = fit_run(shared_data, run, free, **changes)
+    assert result.converged
+    assert result.derived["roll_period"].value == pytest.approx(period, rel=1e-3)
+    assert result.nrmse["roll"] <= 1.05 * nrmse
+    for warning in result.warnings:
+        assert warning.code != "disputed_input" or warning.parameters == CUBIC
+
+
+def test_the_release_is_found_without_a_window(shared_data):
+    result = fit_run(shared_data, 21338, ["a44", *DAMPING], windowed=False)
+    assert result.derived["roll_period"].value == pytest.approx(2.5470, rel=3e-3)
+
+
+@pytest.mark.parametrize("damping", [DAMPING, DAMPING[:1]])
+def test_gm_and_added_inertia_cannot_be_told_apart(shared_data, damping):
+    result = fit_run(shared_data, 21338, ["gmt", "a44", *damping], roll_quadratic_damping=9.8)
+    assert {result.parameters[name].status for name in ("gmt", "a44")} == {"unidentifiable"}
+    assert result.derived["roll_period"].value == pytest.approx(2.5470, rel=1e-3)
