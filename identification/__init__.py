@@ -8,18 +8,21 @@ import diffsea  # noqa: F401  (sets float64 before anything here imports JAX)
 if TYPE_CHECKING:
     from identification.api import fit
     from identification.case import Prior
+    from identification.monitoring import MonitorResult, monitor
     from identification.records.record import Record
     from identification.result import FitResult
     from identification.summary import Summary
 
-__all__ = ["FitResult", "Prior", "Record", "Summary", "fit"]
+__all__ = ["FitResult", "MonitorResult", "Prior", "Record", "Summary", "fit", "monitor"]
 
 _HOMES = {
     "FitResult": "result",
     "Prior": "case",
     "Record": "records.record",
     "Summary": "summary",
+    "MonitorResult": "monitoring",
     "fit": "api",
+    "monitor": "monitoring",
 }
 
 

@@ -1,29 +1,36 @@
 """`fit`: from a case file or from objects, to a result."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from diffsea import InputError, LocalWaveVessel, ShortWaveWarning
+import threadpoolctl
+
+from diffsea import InputError, LocalWaveVessel, ShortWaveWarning, Waves
 from diffsea.errors import located
-from diffsea.files.build import build_track, build_waves
 from diffsea.files.case import read_case, validated
-from diffsea.local_wave import parameters
-from identification.case import FitCase, FitOptions, RecordOptions
+from identification.case import FitCase, FitOptions
+from identification.descent import Progress
 from identification.diagnostics import diagnose
 from identification.estimates import Estimates
-from identification.problem import Problem, first_guess, set_up, settings_of
-from identification.records.record import Measurement, Record, measure
+from identification.preparation import prepare, records_of
+from identification.problem import Problem, set_up, settings_of
+from identification.records.measurement import Measurement
+from identification.records.record import Record
 from identification.result import FitResult
-from identification.search import Progress, Search
+from identification.search import find_optimum
 from identification.summarise import summarise
 from identification.summary import Notice
 from identification.uncertainty import Linearisation
 
+# A fit's matrices are small, and the threads of NumPy's BLAS would only spin against XLA's.
+one_blas_thread = threadpoolctl.ThreadpoolController().wrap(limits=1, user_api="blas")
 
+
+@one_blas_thread
 def fit(
     case: str | PathLike[str] | LocalWaveVessel,
     records: Record | Sequence[Record] = (),
@@ -47,57 +54,31 @@ def fit(
     progress = progress or (lambda *_: None)
     if isinstance(case, LocalWaveVessel):
         records = [records] if isinstance(records, Record) else records
-        return _fit(settings_of(case), records, validated(FitOptions, options), progress)
+        settings = validated(FitOptions, options)
+        return fit_measured(*prepare(settings_of(case), records, settings), settings, progress)
     if records or options:
         raise InputError("a case file holds its own records and options. Pass it alone.")
     path = Path(case)
     tables = read_case(path, FitCase)
     with located(path):
-        result = _fit(tables.vessel, _records_of(tables, path.parent), tables.fit, progress)
+        prepared = prepare(tables.vessel, records_of(tables, path.parent), tables.fit)
+        result = fit_measured(*prepared, tables.fit, progress)
     return replace(result, source=(path.absolute(), tables))
 
 
-def _records_of(case: FitCase, folder: Path) -> list[Record]:
-    waves = build_waves(case.waves, case.water.depth, folder)
-    track = case.track and build_track(case.track, folder)
-    records = []
-    for number, section in enumerate(case.records, 1):
-        with located(f"records {number}"):
-            own = waves if section.sea != "calm" else None
-            if section.waves is not None:
-                own = build_waves(section.waves, case.water.depth, folder)
-            records.append(
-                Record(
-                    folder / section.file,
-                    waves=own,
-                    track=build_track(section.track, folder) if section.track else track,
-                    name=section.file,
-                    **section.model_dump(include=set(RecordOptions.model_fields)),
-                )
-            )
-    return records
-
-
-def _fit(
-    values: Mapping[str, Any], records: Sequence[Record], options: FitOptions, progress: Progress
+def fit_measured(
+    vessel: LocalWaveVessel,
+    measurements: Sequence[Measurement],
+    options: FitOptions,
+    progress: Progress,
+    near: Linearisation | None = None,
 ) -> FitResult:
-    if not records:
-        raise InputError("there is no record to fit. Give one.")
-    freed = [options, *(record.options for record in records)]
-    named = [*values, *(name for owner in freed for name in owner.names)]
-    modes = parameters.modes_of([name for name in named if name in parameters.PARAMETERS])
-    measurements = []
-    for number, record in enumerate(records, 1):
-        with located(name := record.name or f"record {number}"):
-            measurements.append(measure(record, name, modes or parameters.MODES))
-    with located("vessel"):
-        vessel = _vessel_for(values, measurements, options)
-
+    """Fit records that are already read. `near` is the fit of a like problem, to start from."""
     notices = [notice for measurement in measurements for notice in measurement.notices]
     problem = set_up(vessel, measurements, options)
     notices += _sea_notices(problem)
     while True:
-        optimum = Search(problem, progress).run()
+        optimum = find_optimum(problem, progress, near and (near.problem.unknowns, near.values))
         progress("working out the intervals", 0, float("nan"))
         estimates = Estimates(Linearisation(problem, optimum))
         posing = [name for name in estimates.posing_as_information() if name not in options.names]
@@ -111,30 +92,17 @@ def _fit(
             "it was measured, give it a prior."
         )
         notices.append(Notice(code="damping_freed", message=message, parameters=posing))
-    summary = summarise(estimates, optimum, diagnose(estimates, optimum) + notices)
+    summary = summarise(estimates, diagnose(estimates) + notices)
     return FitResult(summary, estimates.fit)
-
-
-def _vessel_for(
-    values: Mapping[str, Any], measurements: Sequence[Measurement], options: FitOptions
-) -> LocalWaveVessel:
-    """The shared vessel. A mode that no channel depends on need not be complete."""
-    lenders = [measurement.options for measurement in measurements]
-    try:
-        return first_guess(values, options, lenders)
-    except InputError:
-        measured = {mode for measurement in measurements for mode in measurement.channels}
-        needed = parameters.moving_with(measured, [*values, *options.names])
-        idle = {n for n, p in parameters.PARAMETERS.items() if not set(p.modes) <= needed}
-        if idle & set(options.names):
-            raise
-        return first_guess({n: v for n, v in values.items() if n not in idle}, options, lenders)
 
 
 def _sea_notices(problem: Problem) -> list[Notice]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ShortWaveWarning)
         for model in problem.models:
-            model.vessel.check_sea(model.measurement.waves)
+            waves = model.measurement.waves
+            # Of an unknown sea, one long wave checks that the vessel has a waterplane.
+            is_unknown = model.measurement.options.sea == "unknown"
+            model.vessel.check_sea(Waves(1.0, 1e-3, 0.0, 0.0) if is_unknown else waves)
     messages = dict.fromkeys(str(w.message) for w in caught if w.category is ShortWaveWarning)
     return [Notice(code="short_waves", message=message) for message in messages]

@@ -1,26 +1,39 @@
-"""What a fit must warn of. Each warning gives its cause and what to do."""
+"""What a fit must warn of in its estimates. Each warning gives its cause and what to do."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from identification import noise
 from identification.estimates import Estimates
-from identification.prediction import WAVE_AMPLITUDE
-from identification.search import STRUCTURED, Optimum
+from identification.model import WAVE_AMPLITUDE
+from identification.record_checks import check_records
 from identification.summary import Notice
 from identification.wording import listed, with_unit
 
-# Residuals beyond white noise above this share of the motion leave nothing to rely on.
-_POOR = 0.5
+_RIVALS = {
+    "ambiguous": (
+        "The records are explained almost as well by",
+        "A peak of the waves may be passing for the resonance. Record heave too, or add a decay or "
+        "a record on another heading.",
+    ),
+    "band_dependent": (
+        "The frequencies near the roll resonance alone give",
+        "The model of the load is in doubt further out. Add a record on another heading.",
+    ),
+    "records_disagree": (
+        "If the runs that move least count as much as the others, the fit gives",
+        "No one set of constants suits all the runs. Keep those near the frequencies that matter.",
+    ),
+}
 
 
-def diagnose(estimates: Estimates, optimum: Optimum) -> list[Notice]:
+def diagnose(estimates: Estimates) -> list[Notice]:
     """The fit's warnings, gravest first."""
     return [
-        *_convergence(estimates, optimum),
-        *_mismatch(estimates),
+        *_convergence(estimates),
+        *check_records(estimates),
+        *_rivalled(estimates),
         *_unidentifiable(estimates),
         *_decided_by_priors(estimates),
         *_strained(estimates),
@@ -30,16 +43,15 @@ def diagnose(estimates: Estimates, optimum: Optimum) -> list[Notice]:
 
 
 def _label(estimates: Estimates, place: int) -> str:
-    unknown = estimates.fit.problem.unknowns[place]
-    return unknown.name + ("" if unknown.record is None else f" (record {unknown.record + 1})")
+    return estimates.fit.problem.unknowns[place].label
 
 
 def _names(estimates: Estimates, places: list[int]) -> list[str]:
     return [estimates.fit.problem.unknowns[place].name for place in places]
 
 
-def _convergence(estimates: Estimates, optimum: Optimum) -> Iterator[Notice]:
-    if not optimum.converged:
+def _convergence(estimates: Estimates) -> Iterator[Notice]:
+    if not (optimum := estimates.fit.optimum).converged:
         ran_out = optimum.iterations >= estimates.fit.problem.options.max_iterations
         remedy = "Raise max_iterations under [fit], or give" if ran_out else "Give"
         yield Notice(
@@ -49,39 +61,16 @@ def _convergence(estimates: Estimates, optimum: Optimum) -> Iterator[Notice]:
         )
 
 
-def _mismatch(estimates: Estimates) -> Iterator[Notice]:
+def _rivalled(estimates: Estimates) -> Iterator[Notice]:
     fit = estimates.fit
-    for r, model in enumerate(fit.problem.models):
-        record = model.measurement
-        if record.is_decay:
-            remedy = "Check that the window holds free motion alone, and free more parameters."
-        else:
-            remedy = "Check the waves' direction and timing, the track and the channel's sign."
-            if model.vessel.load_time_constant is not None:
-                remedy += ' A real hull usually needs excitation = "relative_motion".'
-        for mode, misfit in zip(record.channels, fit.misfits[r], strict=True):
-            share = noise.structured_share(misfit)
-            if (r, mode) in fit.silent:
-                yield Notice(
-                    code="unexplained_channel",
-                    message=f"In {record.name}, the model explains no more of {mode} than it would "
-                    "of noise, so nothing is concluded from it. Either the mode is hardly excited, "
-                    f"or the model is wrong. {remedy}",
-                )
-            if share > STRUCTURED:
-                is_poor = share > _POOR and (r, mode) not in fit.silent
-                yield Notice(
-                    code="model_mismatch",
-                    message=f"In {record.name}, {share:.0%} of the {mode} motion is left over, and "
-                    "is not white noise. If that is the model's error and not the sensor's, the "
-                    f"estimates may be off by more than their intervals. {remedy}",
-                )
-                if is_poor:
-                    yield Notice(
-                        code="poor_fit",
-                        message=f"The model does not describe {mode} in {record.name} (nrmse "
-                        f"{misfit.nrmse:.2f}). Do not rely on the estimates.",
-                    )
+    for rival, places in zip(fit.optimum.rivals, estimates.widened, strict=True):
+        if not places:
+            continue
+        values = fit.problem.unknowns.values(rival.u)
+        others = listed(f"{_label(estimates, i)} = {values[i]:.3g}" for i in places)
+        cause, remedy = _RIVALS[rival.kind]
+        message = f"{cause} {others}, so the intervals are widened to hold both. {remedy}"
+        yield Notice(code=rival.kind, message=message, parameters=_names(estimates, places))
 
 
 def _unidentifiable(estimates: Estimates) -> Iterator[Notice]:
@@ -171,7 +160,9 @@ def _disputed_input(estimates: Estimates) -> Iterator[Notice]:
     fit = estimates.fit
     gains = {x: estimates.posterior.gain_from_freeing(i) for i, x in fit.fixed_columns().items()}
     best, left_over = max(gains.values(), default=0.0), float(fit.residuals @ fit.residuals)
-    if best > 25 or best > max(4, 0.5 * left_over):
+    # A spectral fit's coarse grid of directions leaves a little for the hull's size to mend.
+    is_spectral = any(model.measurement.options.is_spectral for model in fit.problem.models)
+    if best > max(25, 0.15 * left_over * is_spectral) or best > max(4, 0.5 * left_over):
         disputed = [given for given, gain in gains.items() if gain > 0.98 * best]
         names = [given.name for given in disputed]
         labels = listed((given.label for given in disputed), "or")

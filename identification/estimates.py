@@ -38,6 +38,8 @@ class Estimates:
         self.posterior = Posterior(fit)
         # A fixed guess of the damping can pose as information about inertia and GM.
         self.cautious = Posterior(fit, self.fixed_damping)
+        # For each of the optimum's rivals, the parameters whose intervals it widens.
+        self.widened: list[list[int]] = [[] for _ in fit.optimum.rivals]
 
         self.parameters = {
             place: self._parameter(place)
@@ -66,7 +68,7 @@ class Estimates:
             self.fit.gradient({place: 1.0}),
             self.fit.sizes[place],
             (unknown.lower, unknown.upper),
-            bool(self.fit.at_bound[place]),
+            place,
         )
 
     def _gradient(self, quantity: Quantity, columns: dict[str, int]) -> np.ndarray:
@@ -99,7 +101,7 @@ class Estimates:
         shared = problem.unknowns.of_record(None)
         columns = {x.name: i for i, x in fit.fixed_columns().items() if x.record is None} | shared
         quantities = derive(problem.vessel, {name: fit.values[i] for name, i in shared.items()})
-        measured = {mode for model in problem.models for mode in model.measurement.channels}
+        measured = {mode for r in problem.fitted for mode in problem.models[r].measurement.channels}
         judged = self._derived(quantities, columns, tuple(measured))
         for name, quantity in quantities.items():
             # A shared value that no record uses is only a first guess.
@@ -116,25 +118,32 @@ class Estimates:
         gradient: np.ndarray,
         size: float,
         limits: tuple[float, float],
-        at_bound: bool = False,
+        place: int | None = None,
     ) -> Judged:
         spread = self.posterior.spread(gradient)
+        at_bound = place is not None and bool(self.fit.at_bound[place])
+        widest = size / 2 if description.sign == "positive" else size
         is_cautious = self.fixed_damping and not description.is_damping
         status = _status(
-            self.cautious.spread(gradient) if is_cautious else spread,
-            size / 2 if description.sign == "positive" else size,
-            at_bound,
+            self.cautious.spread(gradient) if is_cautious else spread, widest, at_bound
         )
+        low, high = value - spread.half_width, value + spread.half_width
+        for rival, widened in zip(self.fit.optimum.rivals, self.widened, strict=True):
+            shift = float(gradient[: len(rival.u)] @ (rival.u - self.fit.optimum.u))
+            if description.sign == "positive":
+                shift = value * np.expm1(np.clip(shift / value, -5, 5))
+            if abs(shift) > spread.half_width and status != "unidentifiable":
+                low = min(low, value + shift - spread.half_width)
+                high = max(high, value + shift + spread.half_width)
+                widened += [] if place is None else [place]
+                status = "unidentifiable" if high - low > 2 * widest else status
         estimate = Estimate(
             value=value, std=None, interval=None, unit=description.unit, status=status
         )
         if status == "unidentifiable":
             return Judged(estimate, gradient)
-        estimate.std = spread.std
-        estimate.interval = (
-            max(value - spread.half_width, limits[0]),
-            min(value + spread.half_width, limits[1]),
-        )
+        estimate.std = spread.std and spread.std * (high - low) / (2 * spread.half_width)
+        estimate.interval = (max(low, limits[0]), min(high, limits[1]))
         if not at_bound and value:
             derivatives = self.posterior.derivatives_by_fixed(gradient)
             for column, given in self.fit.fixed_columns().items():
@@ -152,6 +161,9 @@ class Estimates:
             return Covariance(names=[], matrix=[])
         matrix = self.posterior.covariance(np.array([j.gradient for j in judged]))
         known = np.array([j.estimate.std is not None for j in judged])
+        # An interval that a rival has widened takes its row and column with it.
+        growth = np.array([j.estimate.std or 0 for j in judged]) / (np.diag(matrix) + 1e-300) ** 0.5
+        matrix = matrix * np.outer(growth, growth)
         entries = np.where(np.outer(known, known), matrix.astype(object), np.array(None))
         return Covariance(names=list(places), matrix=entries.tolist())
 

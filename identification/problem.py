@@ -6,13 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from diffsea import AbstractVessel, InputError, LocalWaveVessel
+from diffsea import AbstractVessel, InputError, LocalWaveVessel, limits
 from diffsea.errors import located
 from diffsea.local_wave import parameters
 from identification.case import FitOptions, Freed, Prior
-from identification.prediction import STATE_PARTS, RecordModel, state_name
-from identification.records.record import Measurement
+from identification.model import RecordModel
+from identification.records.measurement import Measurement
+from identification.spectral.model import SpectralModel
+from identification.temporal.model import TimeModel
 from identification.unknowns import Unknown, Unknowns
+
+MOST_UNKNOWNS = 3000
+# Roll alone would otherwise be explained as well by an overdamped hull in a peaked sea.
+_HULL_LIKE = {"roll_damping_ratio": (0.0, 0.2)}
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,16 @@ class Problem:
     options: FitOptions
     unknowns: Unknowns
     models: tuple[RecordModel, ...]
+
+    @property
+    def fitted(self) -> list[int]:
+        """The numbers of the records that are not held out for validation."""
+        return [r for r, m in enumerate(self.models) if not m.measurement.options.is_held_out]
+
+    @property
+    def guess(self) -> np.ndarray:
+        """The `u` of the first guesses."""
+        return self.unknowns.coordinates(np.array([x.start for x in self.unknowns]))
 
 
 def first_guess(
@@ -71,44 +87,19 @@ def _parameter(
     return Unknown(name, record, float(np.clip(start, lower, upper)), scale, lower, upper, prior)
 
 
-def _nuisances(vessel: AbstractVessel, record: Measurement, index: int) -> list[Unknown]:
-    """The first state and the offsets, under priors that only keep them from running away."""
-    unknowns = []
-    inverse_mass = np.diag(vessel.dynamics().inverse_mass)
-    inertia = {mode: float(vessel.total_inertia(mode)) for mode in vessel.modes}
-    for mode, mobility in zip(vessel.modes, inverse_mass, strict=True):
-        # A mode that is coupled to a measured one is taken to hold about as much energy.
-        twin = mode if mode in record.channels else "pitch" if mode == "heave" else "heave"
-        _, values = record.channel(record.channels.index(twin))
-        rest, size = float(np.median(values)), float(np.ptp(values)) / 2
-        size *= (inertia[twin] / inertia[mode]) ** 0.5
-        omega = 2 * np.pi / float(vessel.natural_period(mode))
-        scales = dict(zip(STATE_PARTS, size * omega ** np.arange(3), strict=True))
-        scales["load"] /= mobility
-        if record.is_decay or vessel.load_time_constant is None:
-            del scales["load"]
-        for part, scale in scales.items():
-            start = values[0] - rest if part == "value" and twin == mode else 0.0
-            prior = Prior(mean=0.0, std=float(30 * scale))
-            unknowns.append(
-                Unknown(
-                    state_name(part, mode), index, start, scale, prior=prior, is_parameter=False
-                )
-            )
-        if twin == mode:
-            unknowns.append(
-                Unknown(state_name("offset", mode), index, rest, size, is_parameter=False)
-            )
-    return unknowns
-
-
 def set_up(vessel: LocalWaveVessel, records: Sequence[Measurement], options: FitOptions) -> Problem:
     """The problem of fitting `vessel`, which holds a first guess for each free parameter."""
     free_anywhere = {*options.names, *(name for r in records for name in r.options.names)}
     if not free_anywhere:
         raise InputError('nothing is free. List what to fit, as in free = ["gmt"] under [fit].')
+    if all(record.options.is_held_out for record in records):
+        raise InputError("every record has validate = true, so none is left to fit.")
     if idle := options.bounds.keys() - free_anywhere:
         raise InputError(f"{idle.pop()} has bounds, but is not free. Add it to `free`.")
+
+    is_alone = all(r.options.sea == "unknown" and r.modes == ("roll",) for r in records)
+    if is_alone and "roll_damping_ratio" in free_anywhere - options.priors.keys():
+        options = options.model_copy(update={"bounds": _HULL_LIKE | options.bounds})
 
     unknowns = [_parameter(vessel, n, None, options.priors.get(n), options) for n in options.names]
     models = []
@@ -117,7 +108,7 @@ def set_up(vessel: LocalWaveVessel, records: Sequence[Measurement], options: Fit
         with located(record.name):
             values = parameters.overlay(settings_of(vessel), changes)
             whole = first_guess(values, own) if changes or own.names else vessel
-            own_vessel = whole.reduced_to(record.channels)
+            own_vessel = whole.reduced_to(record.modes)
             shared = {
                 name: place
                 for place, name in enumerate(options.names)
@@ -125,9 +116,16 @@ def set_up(vessel: LocalWaveVessel, records: Sequence[Measurement], options: Fit
             }
             first = len(unknowns)
             unknowns += [_parameter(whole, n, index, own.priors.get(n), options) for n in own.names]
-            unknowns += _nuisances(own_vessel, record, index)
             places = shared | {x.name: first + i for i, x in enumerate(unknowns[first:])}
             unseen = vessel.descriptions.keys() - own_vessel.given().keys()
             places = {name: place for name, place in places.items() if name not in unseen}
-            models.append(RecordModel(record, own_vessel, places))
+            if lacking := set(record.modes) - set(own_vessel.modes):
+                raise InputError(f"a sensor there feels {lacking.pop()} too. Give its parameters.")
+            if own.is_spectral:
+                models.append(SpectralModel(record, own_vessel, index, places))
+            else:
+                models.append(TimeModel(record, own_vessel, index))
+            models[-1].place(places, len(unknowns))
+            unknowns += models[-1].nuisances
+        limits.refuse_past(MOST_UNKNOWNS, len(unknowns), "unknowns", "Fit fewer records at once.")
     return Problem(vessel, options, Unknowns(unknowns), tuple(models))

@@ -1,14 +1,12 @@
 """What a fit returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from diffsea import AbstractVessel
-from diffsea.conventions import MOTION_UNITS
 from identification.case import FitCase
 from identification.summary import Estimate, Notice, Summary
 from identification.uncertainty import Linearisation
@@ -25,6 +23,7 @@ class FitResult:
     summary: Summary
     linearisation: Linearisation
     source: tuple[Path, FitCase] | None = None
+    draws: pd.DataFrame | None = None
 
     @property
     def converged(self) -> bool:
@@ -58,16 +57,19 @@ class FitResult:
         return self.linearisation.problem.vessel.replace(**values)
 
     def series(self, record: int = 0) -> pd.DataFrame:
-        """One record's measured and predicted motions, in SI and the project's signs."""
-        measured = self.linearisation.problem.models[record].measurement
-        predicted = self.linearisation.predictions[record].motion
-        columns: dict[str, np.ndarray] = {"time [s]": measured.ts}
-        for c, mode in enumerate(measured.channels):
-            unit = MOTION_UNITS[mode]
-            columns[f"{mode} [{unit}]"] = measured.values[:, c]
-            columns[f"{mode}_predicted [{unit}]"] = predicted[c]
-            columns[f"{mode}_residual [{unit}]"] = measured.values[:, c] - predicted[c]
-        return pd.DataFrame(columns)
+        """One record's measured and predicted motions, or spectra, in SI and the project's signs."""
+        return self.linearisation.comparisons[record].to_frame()
+
+    def sampled(self, draws: int = 500, chains: int = 4, seed: int = 0) -> "FitResult":
+        """This fit with its posterior sampled by NUTS, which needs the `bayes` extra.
+
+        The new result's `draws` holds them in SI, and `summary.posterior` their intervals and R-hat.
+        """
+        from identification.sampling import sample
+
+        table, sampling, notices = sample(self.linearisation, self.summary, draws, chains, seed)
+        changes = {"posterior": sampling, "warnings": notices + self.warnings}
+        return replace(self, summary=self.summary.model_copy(update=changes), draws=table)
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> Path:
         """Write `result.json`, `fitted.toml`, the series and `report.html`; return the last.

@@ -1,147 +1,126 @@
-"""The course of a fit: a start, lengthening horizons, the descent, and perhaps other starts."""
+"""The course of a fit: its starts, the descent, and the trials that test where it ended."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from diffsea import InputError, SimulationError
-from identification import noise, start
-from identification.objective import Point, evaluate
-from identification.optimiser import Descent, descend
+from diffsea import SimulationError
+from identification.derived import derive
+from identification.descent import Descender, Progress
+from identification.model import STRUCTURED, Focus
+from identification.objective import Point
+from identification.optimiser import Descent
 from identification.problem import Problem
+from identification.starts import Starts
+from identification.unknowns import Unknowns
 
-Progress = Callable[[str, int, float], None]
-"""Called with what the fit is doing, the solves so far, and the worst channel's nrmse."""
+# Another optimum within this of the best one's loss cannot be ruled out.
+_RIVAL = 4.0
+# The band around the roll resonance, as factors on its frequency, that a spectral fit is tried on.
+_NARROW = (0.6, 1.6)
 
-# Residuals beyond white noise above this share of a channel's motion are worth another start.
-STRUCTURED = 0.15
-# A fit that leaves this much of every channel is not worth a finer time step.
-_HOPELESS = 0.9
+
+@dataclass(frozen=True)
+class Rival:
+    """Another optimum: one that fits about as well, that of a narrower band, or that of the
+    records each weighed by its own residual."""
+
+    u: np.ndarray
+    kind: Literal["ambiguous", "band_dependent", "records_disagree"]
 
 
 @dataclass(frozen=True)
 class Optimum:
-    """The best point found, and the factor by which each channel's samples are overcounted."""
+    """The best point found, and the factor by which each channel's samples are overcounted.
+
+    `reversed` has the record and mode of each channel that fits better with the other sign.
+    """
 
     u: np.ndarray
-    inflations: list[list[float]]
+    inflations: dict[int, list[float]]
     iterations: int
     converged: bool
+    rivals: list[Rival]
+    reversed: list[tuple[int, str]]
 
 
-class Search:
-    """One search for the optimum of a problem."""
+def find_optimum(
+    problem: Problem, progress: Progress, near: tuple[Unknowns, np.ndarray] | None = None
+) -> Optimum:
+    """Search from the first guess, or from the unknowns and values of a like problem."""
+    progress("compiling", 0, np.nan)
+    unknowns, guess = problem.unknowns, problem.guess
+    if near:
+        known = {(x.name, x.record): value for x, value in zip(*near, strict=True)}
+        values = [known.get((x.name, x.record), x.start) for x in unknowns]
+        guess = unknowns.coordinates(np.clip(values, *unknowns.limits))
+    descender = Descender(problem, progress, problem.fitted)
+    first, *others = Starts(descender).optima(guess, is_near=bool(near))
+    if not np.isfinite(first.point.loss):
+        raise SimulationError(
+            "the motion diverges at the first guess. Check the vessel's values and units."
+        )
+    apart = descender.weigh(first)
+    best = descender.pool(apart)
+    inflation = max(max(factors) for factors in descender.inflations.values())
+    close = [
+        d for d in others if d.converged and d.point.loss < first.point.loss + _RIVAL * inflation
+    ]
+    rivals = [Rival(d.u, "ambiguous") for d in close if descender.spectral]
+    rivals += [Rival(apart.u, "records_disagree")] * (best is not apart)
+    rivals += _narrower_band(descender, best)
+    reversals = list(_reversals(descender, best))
 
-    def __init__(self, problem: Problem, progress: Progress) -> None:
-        self.problem, self.progress = problem, progress
-        self.bounds = problem.unknowns.coordinates(problem.unknowns.limits)
-        self.solves = self.iterations = 0
+    u, inflations = best.u, descender.inflations
+    if held_out := [r for r in range(len(problem.models)) if r not in problem.fitted]:
+        predictor = Descender(
+            problem, lambda _, *rest: progress("validating", *rest), held_out, True
+        )
+        u = predictor.weigh(Starts(predictor).optima(u)[0]).u
+        inflations = inflations | predictor.inflations
+    return Optimum(u, inflations, descender.iterations, best.converged, rivals, reversals)
 
-    def run(self) -> Optimum:
-        """Find the optimum."""
-        self.progress("compiling", 0, np.nan)
-        best = None
-        for u, horizons in self._starts():
-            for horizon in horizons:
-                u = self._descend("first cycles", u, 8, horizons=horizon, tolerance=1.0).u
-            descent = self._settle("fitting", u, tolerance=0.5)
-            if best is None or descent.point.loss < best.point.loss:
-                best = descent
-            if best.converged and self._structured(best.point) < STRUCTURED:
-                break
-        if best is None or not np.isfinite(best.point.loss):
-            raise SimulationError(
-                "the motion diverges at the first guess. Check the vessel's values and units."
-            )
-        inflations = []
-        for _ in range(2):
-            inflations = self._inflations(best.point)
-            best = self._settle("weighing the noise", best.u, inflations=inflations)
-        return Optimum(best.u, inflations, self.iterations, best.converged)
 
-    def _starts(self) -> Iterator[tuple[np.ndarray, list[list[float]]]]:
-        """Points to start from, best first, each with the horizons to pass through."""
-        problem = self.problem
-        guess = problem.unknowns.coordinates(np.array([x.start for x in problem.unknowns]))
-        shown = start.oscillators(problem, guess)
-        yield start.retuned(problem, guess, shown), self._horizons(shown, in_waves=False)
-        yield guess, self._horizons(shown, in_waves=True)
-        if not all(model.measurement.is_decay for model in problem.models):
-            for factor in (0.7, 1.4):
-                detuned = [replace(mode, period=factor * mode.period) for mode in shown]
-                yield start.retuned(problem, guess, detuned), []
+def _narrower_band(descender: Descender, best: Descent[Point]) -> list[Rival]:
+    problem, focus = descender.problem, dict.fromkeys(descender.records, Focus())
+    values = problem.unknowns.values(best.u)
+    rolling = [r for r in descender.spectral if "roll" in problem.models[r].measurement.channels]
+    if not rolling or not best.converged:
+        return []
+    for r in rolling:
+        model = problem.models[r]
+        omega = 2 * np.pi / derive(model.vessel, model.own_values(values))["roll_period"].value
+        focus[r] = Focus(band=(_NARROW[0] * omega, _NARROW[1] * omega))
+    narrow = descender.descend("trying a narrower band", best.u, 6, 0.3, focus)
+    return [Rival(narrow.u, "band_dependent")]
 
-    def _horizons(self, shown: list[start.Oscillator], in_waves: bool) -> list[list[float]]:
-        """The end of each record at 3, 12 and 48 cycles, while that leaves any of them short."""
-        stages = []
-        for cycles in (3, 12, 48):
-            ends = []
-            for r, model in enumerate(self.problem.models):
-                record = model.measurement
-                end = record.ts[0] + cycles * max(m.period for m in shown if m.record == r)
-                is_cut = (record.is_decay or in_waves) and 2 * end < record.ts[0] + record.ts[-1]
-                ends.append(end if is_cut else np.inf)
-            if np.isfinite(ends).any():
-                stages.append(ends)
-        return stages
 
-    def _descend(
-        self,
-        stage: str,
-        u: np.ndarray,
-        most: int,
-        inflations: list[list[float]] | None = None,
-        horizons: list[float] | None = None,
-        **options: float,
-    ) -> Descent[Point]:
-        def reported(u: np.ndarray) -> Point:
-            point = evaluate(self.problem, u, inflations, horizons)
-            self.solves += 1
-            if np.isfinite(point.loss):
-                self.progress(stage, self.solves, max(m.nrmse for r in point.misfits for m in r))
-            return point
-
-        most = min(most, max(self.problem.options.max_iterations - self.iterations, 0))
-        descent = descend(reported, u, self.bounds, most, **options)
-        self.iterations += descent.iterations
-        return descent
-
-    def _settle(
-        self,
-        stage: str,
-        u: np.ndarray,
-        inflations: list[list[float]] | None = None,
-        **options: float,
-    ) -> Descent[Point]:
-        """Descend over the whole records, and again with a finer step while it is too long."""
-        share = self.problem.options.max_iterations // (1 if inflations else 5)
-        for attempt in range(4):
-            descent = self._descend(stage, u, max(share, 1), inflations, None, **options)
-            pairs = zip(self.problem.models, descent.point.predictions, strict=True)
-            coarse = [model for model, prediction in pairs if not prediction.trusted]
-            if not coarse:
-                return descent
-            u = descent.u
-            if min(m.nrmse for record in descent.point.misfits for m in record) > _HOPELESS:
-                break
-            try:
-                for model in coarse * (attempt < 3):
-                    model.refine(self.problem.unknowns.values(u))
-            except InputError:
-                # The fit has wandered to a vessel that is unstable, or too stiff to solve.
-                break
-        return replace(descent, converged=False)  # pyright: ignore[reportPossiblyUnboundVariable]
-
-    def _structured(self, point: Point) -> float:
-        return max(noise.structured_share(misfit) for record in point.misfits for misfit in record)
-
-    def _inflations(self, point: Point) -> list[list[float]]:
-        found = []
-        for model, misfits in zip(self.problem.models, point.misfits, strict=True):
-            parameters = self.problem.unknowns.is_parameter[misfits[0].places]
-            fitted = np.ones_like(parameters)
-            found.append(
-                noise.analyse(model.measurement.ts, misfits, fitted, parameters).inflations
-            )
-        return found
+def _reversals(descender: Descender, best: Descent[Point]) -> Iterator[tuple[int, str]]:
+    """Refit with the other sign in each poorly fitted mode, in all its records at once."""
+    problem, suspects = descender.problem, {}
+    for r, term in best.point.terms.items():
+        record = problem.models[r].measurement
+        if record.options.sea in ("waves", "probes", "spectrum"):
+            for mode, share in zip(record.channels, term.structured(), strict=True):
+                if share > 2 * STRUCTURED or (
+                    record.options.is_spectral and len(record.channels) > 1
+                ):
+                    suspects.setdefault(mode, []).append(r)
+    for mode, records in suspects.items():
+        # A convention holds for a whole campaign, so a mode that most records fit is in no doubt.
+        if 2 * len(records) < sum(mode in m.measurement.channels for m in problem.models) > 3:
+            continue
+        models = list(problem.models)
+        for r in records:
+            models[r] = models[r].reversed(models[r].measurement.channels.index(mode))
+        trial = Descender(
+            replace(problem, models=tuple(models)), descender.progress, descender.records
+        )
+        trial.inflations = descender.inflations
+        stage, before = f"trying {mode} with the other sign", best.point
+        starts = (best.u, problem.guess)[: 1 if descender.spectral else 2]
+        after = min((trial.descend(stage, u, 6, 1.0).point for u in starts), key=lambda p: p.loss)
+        if after.loss < before.loss - 2 * _RIVAL:
+            yield from ((r, mode) for r in records if after.terms[r].loss < before.terms[r].loss)

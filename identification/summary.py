@@ -40,13 +40,46 @@ class Covariance(BaseModel):
 
 
 class Channel(BaseModel):
-    """How well one measured motion is predicted, and its own fitted constants, in SI."""
+    """How well one measured `quantity` is predicted, and its own fitted constants, in SI.
 
+    A record in time has an offset and a first state. For a spectral record, `nrmse` compares the
+    roots of the spectra, and `within_scatter` is the share of its bins within the 95% band.
+    """
+
+    quantity: str
     nrmse: float
     samples: int
     offset: float
-    initial_value: float
-    initial_rate: float
+    initial_value: float | None = None
+    initial_rate: float | None = None
+    within_scatter: float | None = None
+
+
+class LeftOut(BaseModel):
+    """A stretch of one channel that the fit does not use, between two times in s."""
+
+    channel: str
+    reason: Literal["gap", "spike", "frozen"]
+    start: float
+    end: float
+
+
+class Sea(BaseModel):
+    """An unknown sea as the hull felt it, over the wave frequencies `omega` that it responds to.
+
+    `density` is in m^2 s/rad, with its 95% band. Directions need all three motions, and are None
+    otherwise; `towards_deg` is from north.
+    """
+
+    hs: float
+    hs_interval: tuple[float, float]
+    tp: float
+    towards_deg: float | None
+    spread_deg: float | None
+    omega: list[float]
+    density: list[float]
+    low: list[float]
+    high: list[float]
 
 
 class EquivalentDamping(BaseModel):
@@ -59,7 +92,10 @@ class EquivalentDamping(BaseModel):
 
 
 class RecordSummary(BaseModel):
-    """One record's fit. `parameters` are its own, and `derived` follow from its own vessel."""
+    """One record's fit. `parameters` are its own, and `derived` follow from its own vessel.
+
+    `nuisances` holds its fitted `delay` and the shape of its roll moment, where it has them.
+    """
 
     file: str
     sea: str
@@ -68,6 +104,14 @@ class RecordSummary(BaseModel):
     parameters: dict[str, Estimate]
     derived: dict[str, Estimate]
     equivalent_damping: dict[str, EquivalentDamping]
+    validation: bool = False
+    nuisances: dict[str, Estimate] = Field(default_factory=dict)
+    left_out: list[LeftOut] = Field(default_factory=list)
+    log: dict[str, int] = Field(default_factory=dict)
+    reflection: float | None = None
+    band: tuple[float, float] | None = None
+    speed: float | None = None
+    estimated_sea: Sea | None = None
 
 
 class FullScale(BaseModel):
@@ -78,6 +122,26 @@ class FullScale(BaseModel):
     parameters: dict[str, Estimate]
     derived: dict[str, Estimate]
     records: list[dict[str, Estimate]]
+
+
+class Sampled(BaseModel):
+    """A quantity's posterior: its median, standard deviation and central 95% interval in SI, the
+    split R-hat of its chains, and its effective number of draws."""
+
+    median: float
+    std: float
+    interval: tuple[float, float]
+    r_hat: float
+    effective_draws: float
+
+
+class Sampling(BaseModel):
+    """The outcome of NUTS: `draws` in each of `chains`."""
+
+    chains: int
+    draws: int
+    divergences: int
+    parameters: dict[str, Sampled]
 
 
 class Summary(BaseModel):
@@ -94,3 +158,4 @@ class Summary(BaseModel):
     nrmse: dict[str, float]
     warnings: list[Notice]
     full_scale: FullScale | None = None
+    posterior: Sampling | None = None

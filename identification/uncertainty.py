@@ -12,17 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from identification import noise
-from identification.objective import Misfit, misfits
-from identification.prediction import WAVE_AMPLITUDE, Prediction
+from identification.model import WAVE_AMPLITUDE, Comparison
 from identification.problem import Problem
 from identification.search import Optimum
+from identification.temporal import noise
 
 # Every unknown gets a prior a thousand times its size, so what no record fixes comes out vast.
 _RIDGE = 1e-3
-# A channel's motion counts as explained once it lowers the chi-square by more than a search
-# among periods does in pure noise.
-_CHANCE = 40.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class Linearisation:
     """The fit near its optimum. Its columns are the unknowns, and then the fixed inputs."""
 
     def __init__(self, problem: Problem, optimum: Optimum) -> None:
-        self.problem, unknowns = problem, problem.unknowns
+        self.problem, self.optimum, unknowns = problem, optimum, problem.unknowns
         self.values = unknowns.values(optimum.u)
         self.fixed: list[FixedInput] = []
         sizes = list(unknowns.sizes(optimum.u))
@@ -79,47 +75,28 @@ class Linearisation:
         self.is_parameter = np.pad(unknowns.is_parameter, padding)
         self.at_bound = np.pad(unknowns.at_bound(self.values), padding)
 
-        self.predictions: list[Prediction] = []
-        self.misfits: list[list[Misfit]] = []
-        self.noises: list[noise.RecordNoise] = []
-        self.silent: list[tuple[int, str]] = []
+        self.comparisons: list[Comparison] = []
         self.scores: list[_Scores] = []
-        rows = [self._add_record(r, inflations) for r, inflations in enumerate(optimum.inflations)]
+        rows = [self._add_record(r, optimum.inflations[r]) for r in range(len(problem.models))]
         triangle = np.asarray(np.linalg.qr(np.vstack(rows), mode="r"))
         # The weighted slopes and residuals, turned so that few rows hold all that they say.
         self.slopes, self.residuals = triangle[:, :-1], triangle[:, -1]
 
     def _add_record(self, r: int, inflations: Sequence[float]) -> np.ndarray:
-        model, unknowns = self.problem.models[r], self.problem.unknowns
-        prediction = model.predict(self.values, by_fixed_too=True)
-        places = [self.columns[r][name] for name in prediction.names]
-        channels = misfits(model, prediction, places)
-        columns = np.array([*places, *model.offsets])
-        own = np.array(channels[0].places)
-        is_parameter = self.is_parameter[own]
-        heard = noise.analyse(model.measurement.ts, channels, own < len(unknowns), is_parameter)
-
-        rows = []
-        parts = np.zeros((len(columns), *heard.density.shape))
-        for c, (misfit, inflation) in enumerate(zip(channels, inflations, strict=True)):
-            weight = 1 / misfit.noise(inflation)
-            if len(misfit.ts) * misfit.variance * (1 - misfit.nrmse**2) * weight < _CHANCE:
-                self.silent.append((r, model.measurement.channels[c]))
-                weight = 0.0
-            sizes = self.sizes[misfit.places]
-            triangle = np.linalg.qr(np.vstack([misfit.slopes, misfit.residuals]).T, mode="r")
-            rows.append(np.zeros((len(triangle), len(self.sizes) + 1)))
-            rows[-1][:, [*misfit.places, -1]] = triangle * np.append(sizes, 1) * weight**0.5
-            spread = heard.slopes[c] * (weight * sizes[:, None]) * np.sqrt(heard.density[c])
-            for d in range(c + 1):
-                mixed = spread * heard.mixing[:, c, d]
-                parts[: len(places), d] += mixed[:-1]
-                parts[len(places) + c, d] += mixed[-1]
-        self.predictions.append(prediction)
-        self.misfits.append(channels)
-        self.noises.append(heard)
-        self.scores.append(_Scores(columns.tolist(), parts, heard.freedom))
-        return np.vstack(rows)
+        model = self.problem.models[r]
+        parameters = {name for name, place in model.places.items() if self.is_parameter[place]}
+        self.comparisons.append(comparison := model.compare(self.values, inflations, parameters))
+        columns = [self.columns[r][name] for name in comparison.names]
+        sizes = self.sizes[columns]
+        rows = np.zeros((len(comparison.rows), len(self.sizes) + 1))
+        if model.measurement.options.is_held_out:
+            sizes = sizes * [n in model.places and n not in parameters for n in comparison.names]
+        else:
+            rows[:, -1] = comparison.rows[:, -1]
+        rows[:, columns] = comparison.rows[:, :-1] * sizes
+        scores = comparison.scores * sizes[:, None, None]
+        self.scores.append(_Scores(columns, scores, comparison.freedom))
+        return rows
 
     def fixed_columns(self) -> dict[int, FixedInput]:
         """The fixed inputs by their columns."""
@@ -153,12 +130,13 @@ class Posterior:
         precision = np.diag(np.hypot(self.priors[self.free], _RIDGE))
         stacked = np.vstack([fit.slopes[:, self.free], precision])
         _, strengths, directions = np.linalg.svd(stacked, full_matrices=False)
-        self._root = np.zeros((len(fit.sizes), len(self.free)))
-        self._root[self.free] = directions.T / strengths
+        # A square root of the inverse of H.
+        self.root = np.zeros((len(fit.sizes), len(self.free)))
+        self.root[self.free] = directions.T / strengths
 
     def response(self, gradient: np.ndarray) -> np.ndarray:
         """`H^-1 gradient`: how the quantity answers a pull on each column."""
-        return self._root @ (self._root.T @ gradient)
+        return self.root @ (self.root.T @ gradient)
 
     def covariance(self, gradients: np.ndarray) -> np.ndarray:
         """Of the quantities whose gradients are the rows."""

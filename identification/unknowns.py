@@ -25,6 +25,10 @@ class Unknown:
     prior: Prior | None = None
     is_parameter: bool = True
 
+    @property
+    def label(self) -> str:
+        return self.name if self.record is None else f"{self.name} (record {self.record + 1})"
+
 
 class Unknowns(tuple[Unknown, ...]):
     """The unknowns in order. The optimiser sees `u`, where each value is `scale sinh(u)`."""

@@ -192,7 +192,7 @@ class Initial(Section):
 
 
 class CaseFile(Section):
-    """A whole case. A simulation passes over `fit` and `records`."""
+    """A whole case. A simulation passes over the tables that are for a fit."""
 
     format: Literal[1] = 1
     vessel: VesselValues
@@ -203,6 +203,7 @@ class CaseFile(Section):
     initial: Initial | None = None
     fit: Any = None
     records: Any = None
+    monitor: Any = None
 
 
 Schema = TypeVar("Schema", bound=pydantic.BaseModel)

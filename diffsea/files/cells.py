@@ -85,6 +85,12 @@ def _readings(text: pd.Series) -> list[pd.Series]:
         ]
 
 
+def first_stamp(column: pd.Series) -> pd.Timestamp | pd.Timedelta:
+    """The column's first time stamp. One with no zone is taken as UTC."""
+    readings = _readings(_filled(column.dropna().head(1000)).iloc[[0, -1]])
+    return next(reading for reading in readings if reading.notna().all()).iloc[0]
+
+
 def elapsed_seconds(column: pd.Series) -> np.ndarray:
     """The seconds from the first time stamp to each, with NaN where one is missing."""
     text = _filled(column)

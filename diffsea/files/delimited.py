@@ -6,13 +6,11 @@ import re
 import warnings
 from collections.abc import Collection
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 
 from diffsea import limits
 from diffsea.errors import InputError
-from diffsea.files.text import read_text
 from diffsea.files.units import plain, split_header
 
 _SPACES = r"\s+"
@@ -61,9 +59,8 @@ def _find_header(lines: list[str], names: Collection[str]) -> tuple[int, str, li
     return fallback
 
 
-def read_delimited(path: Path, names: Collection[str]) -> pd.DataFrame:
+def parse_delimited(text: str, names: Collection[str]) -> pd.DataFrame:
     """The table below the header that holds one of `names`. Its index is the line number."""
-    text = read_text(path, limits.TABLE_BYTES)
     limits.refuse_past(limits.ROWS + _HEADER_WITHIN, text.count("\n"), "rows", "Split the file.")
     lines = text[: _HEADER_WITHIN * 4000].split("\n")[:_HEADER_WITHIN]
     limits.refuse_past(

@@ -9,10 +9,21 @@ import pandas as pd
 from diffsea import limits
 from diffsea.errors import InputError, located, suggestion
 from diffsea.files import cells, units
-from diffsea.files.delimited import read_delimited
+from diffsea.files.delimited import parse_delimited
 from diffsea.files.series import read_netcdf
+from diffsea.files.text import read_text
+from diffsea.files.workbook import WORKBOOKS, read_parquet, read_workbook
 
-TIME_NAMES = ("time", "t", "timestamp", "time stamp", "datetime", "date time", "elapsed time")
+TIME_NAMES = (
+    "time",
+    "t",
+    "timestamp",
+    "time stamp",
+    "datetime",
+    "date time",
+    "elapsed time",
+    "utc",
+)
 
 
 class Table:
@@ -28,9 +39,14 @@ class Table:
     @staticmethod
     def read(path: Path, names: Collection[str] = TIME_NAMES) -> "Table":
         """From a file whose header holds one of `names`."""
-        if path.suffix.lower() == ".nc":
+        suffix = path.suffix.lower()
+        if suffix in (".nc", ".nc4"):
             return Table.from_frame(read_netcdf(path))
-        return Table(read_delimited(path, names))
+        if suffix in (".parquet", ".pq"):
+            return Table.from_frame(read_parquet(path))
+        if suffix in WORKBOOKS:
+            return Table(read_workbook(path, names))
+        return Table(parse_delimited(read_text(path, limits.TABLE_BYTES), names))
 
     @staticmethod
     def from_frame(frame: pd.DataFrame) -> "Table":
@@ -67,7 +83,7 @@ class Table:
     def values(self, header: str, quantity: str, unit: str | None = None) -> np.ndarray:
         """A column in SI, with NaN where a value is missing.
 
-        Its unit is the header's or `unit`. With neither it is SI, unless it is an angle.
+        Its unit is the header's or `unit`. With neither, a length or time is in SI.
         """
         with located(f"column '{header}'"):
             stated = [u for u in (units.split_header(header)[1], unit) if u]
@@ -76,10 +92,11 @@ class Table:
             factors = {units.factor(u, quantity) for u in stated}
             if len(factors) > 1:
                 raise InputError(f"the header says {stated[0]} but the case says {unit}. Mend one.")
-            if not factors and quantity == "angle":
+            if not factors and quantity in units.NEVER_GUESSED:
+                options = " or ".join(f"'{header} [{u}]'" for u in units.NEVER_GUESSED[quantity])
                 raise InputError(
-                    f"the angle has no unit. Write '{header} [deg]' or '{header} [rad]' in the "
-                    "header, or give it under `units` in the record."
+                    f"the {quantity} has no unit. Write {options} in the header, or give it under "
+                    "`units` in the record."
                 )
             return cells.numbers(self._column(header)) * (factors.pop() if factors else 1.0)
 
@@ -89,6 +106,11 @@ class Table:
         if np.isnan(values).any():
             raise InputError(f"line {self.lines[np.isnan(values)][0]}: '{header}' is empty.")
         return values
+
+    def epoch(self, header: str) -> pd.Timestamp | pd.Timedelta | None:
+        """A time column's first date and time, or time of day. None if it holds plain numbers."""
+        column = self._column(header)
+        return cells.first_stamp(column) if cells.has_time_stamps(column) else None
 
     def times(self, header: str, unit: str | None = None) -> np.ndarray:
         """A column of rising times in s, with NaN in rows that have none or repeat the last.

@@ -19,10 +19,23 @@ UNITS = {
         (1, "m metre metres meter meters"), (1e-2, "cm"), (1e-3, "mm"), (0.3048, "ft")
     ),
     "angle": _spellings((1, "rad radian radians"), (math.pi / 180, "deg degree degrees degs ° º")),
+    "speed": _spellings(
+        (1, "m/s ms-1"), (1852 / 3600, "kn kt kts knot knots"), (1 / 3.6, "km/h"), (1e-2, "cm/s")
+    ),
+    "acceleration": _spellings((1, "m/s2 ms-2 m/s/s m/s²"), (9.80665, "g")),
+    "angular rate": _spellings(
+        (1, "rad/s rad/sec rads-1"), (math.pi / 180, "deg/s deg/sec °/s º/s degrees/s degs-1 dps")
+    ),
     "angular frequency": _spellings((1, "rad/s")),
     "frequency": _spellings((1, "hz")),
     "density per rad/s": _spellings((1, "m2s/rad m2s m2/(rad/s)")),
     "density per Hz": _spellings((1, "m2/hz m2s")),
+}
+NEVER_GUESSED = {
+    "angle": ("deg", "rad"),
+    "angular rate": ("deg/s", "rad/s"),
+    "speed": ("m/s", "kn"),
+    "acceleration": ("m/s2", "g"),
 }
 _WORDS = {word for spellings in UNITS.values() for word in spellings} - {"min", "h"}
 

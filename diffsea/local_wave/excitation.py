@@ -7,6 +7,7 @@ from jaxtyping import Array, ArrayLike, Complex, Float
 
 from diffsea.conventions import GRAVITY
 from diffsea.local_wave import waterplane
+from diffsea.local_wave.parameters import moving_with
 from diffsea.waves.dispersion import pressure_decay
 from diffsea.waves.field import Waves
 from diffsea.waves.phasor import phasor
@@ -45,21 +46,23 @@ def relative_motion(
     """The load that would make the hull follow a raft on the surface, decayed with depth."""
     mean, along, across = _surface(vessel, waves, heading)
     raft = {"heave": vessel.value("lcf") * along - mean, "roll": -across, "pitch": along}
-    following = jnp.stack([raft[mode] for mode in vessel.modes], axis=-1)
+    k, omega = waves.wavenumber, waves.omega
+    a, b, c = vessel.added_mass_matrix, vessel.damping_matrix, vessel.stiffness_matrix
 
-    k, omega = waves.wavenumber, waves.omega[:, None, None]
-    stiffness = vessel.stiffness_matrix
-    impedance = stiffness - 1j * omega * vessel.damping_matrix - omega**2 * vessel.added_mass_matrix
-    if "roll" in vessel.modes:
-        i, kb = vessel.modes.index("roll"), k * vessel.value("breadth")
-        shape = 1 + kb * (
-            vessel.value("roll_slope_linear") + kb * vessel.value("roll_slope_quadratic")
-        )
-        impedance = impedance.at[:, i, i].set(
-            vessel.value("roll_slope_factor") * shape * stiffness[i, i]
-        )
+    def load(i: int, mode: str) -> Array:
+        if mode == "roll":
+            kb = k * vessel.value("breadth")
+            bend = vessel.value("roll_slope_linear") + kb * vessel.value("roll_slope_quadratic")
+            return vessel.value("roll_slope_factor") * (1 + kb * bend) * c[i, i] * raft[mode]
+        terms = [
+            (c[i, j] - omega**2 * a[i, j] - 1j * omega * b[i, j]) * raft[other]
+            for j, other in enumerate(vessel.modes)
+            if other in moving_with([mode], vessel.given())
+        ]
+        return sum(terms[1:], terms[0])
+
     decay = pressure_decay(k, vessel.value("excitation_depth"), waves.depth)
-    return decay[:, None] * jnp.sum(impedance * following[:, None, :], axis=-1)
+    return jnp.stack([decay * load(i, mode) for i, mode in enumerate(vessel.modes)], axis=-1)
 
 
 def sampled_buoyancy(

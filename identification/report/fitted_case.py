@@ -13,10 +13,10 @@ from diffsea import Track, Waves
 from diffsea.conventions import MODES
 from diffsea.local_wave.parameters import overlay
 from diffsea.track import StraightTrack
-from identification.prediction import state_name
 from identification.problem import settings_of
 from identification.report.verdict import every_estimate, verdict
 from identification.result import FitResult
+from identification.temporal.prediction import state_name
 
 
 def series_name(record: int) -> str:
@@ -30,7 +30,7 @@ def fitted_case(result: FitResult, folder: Path) -> dict[str, str]:
     problem = result.linearisation.problem
     if result.source:
         path, tables = result.source
-        case = _repointed(tables.model_dump(exclude_unset=True), path.parent, folder)
+        case = _repointed(tables.model_dump(exclude_unset=True, by_alias=True), path.parent, folder)
     else:
         case = _from_objects(result, files)
     fitted = {name: estimate.value for name, estimate in result.parameters.items()}
@@ -40,8 +40,9 @@ def fitted_case(result: FitResult, folder: Path) -> dict[str, str]:
         own = {name: estimate.value for name, estimate in record.parameters.items()}
         if own:
             section["vessel"] = overlay(section.get("vessel", {}), own)
-    if "time" not in case:
+    if "time" not in case and not problem.models[0].measurement.options.is_spectral:
         case = _replay(result) | case
+    case.setdefault("time", {"end": 600.0, "step": 0.1})
 
     notes = [
         "Fitted by diffsea; report.html has the intervals and notes.",
@@ -91,7 +92,7 @@ def _replay(result: FitResult) -> dict[str, Any]:
 
 
 def _from_objects(result: FitResult, files: dict[str, str]) -> dict[str, Any]:
-    """A case for a fit made in memory. Its records are the saved series."""
+    """A case for a fit made in memory. Its records are saved beside it, and probes as their waves."""
     problem = result.linearisation.problem
     case = {
         "vessel": settings_of(problem.vessel),
@@ -100,12 +101,19 @@ def _from_objects(result: FitResult, files: dict[str, str]) -> dict[str, Any]:
     }
     for r, model in enumerate(problem.models):
         record = model.measurement
-        kept = {"sea", "vessel", "free", "priors"}
-        section = record.options.model_dump(include=kept, exclude_defaults=True)
+        kept = {"sea", "vessel", "free", "priors", "fit_delay", "sensor", "band", "is_held_out"}
+        section = record.options.model_dump(include=kept, exclude_defaults=True, by_alias=True)
         section |= {"file": series_name(r), "window": list(record.window)}
-        if not record.is_decay:
+        section["sea"] = section["sea"].replace("probes", "waves")
+        if record.options.is_spectral:
+            section["file"] = f"record_{r + 1}.csv"
+            headers = ["{} [{}]".format(*record.quantity(c)) for c in range(len(record.channels))]
+            table = pd.DataFrame(record.values, record.ts, headers)
+            files[section["file"]] = table.to_csv(index_label="time [s]")
+        if record.waves.count:
             files[f"waves_{r + 1}.csv"] = _components(record.waves)
             section["waves"] = [{"kind": "components", "file": f"waves_{r + 1}.csv"}]
+        if not record.is_decay:
             section["track"] = _track(record.track, record.ts, f"track_{r + 1}.csv", files)
             case["water"] = {"depth": float(record.waves.depth)}
         case["records"].append(section)

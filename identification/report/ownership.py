@@ -4,13 +4,16 @@ A fit leaves the checksums of what it wrote. A file that matches none is the use
 """
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from diffsea.errors import InputError
+from diffsea.files.output import staged
 
 CHECKSUMS = ".diffsea-checksums"
 MAIN_FILES = ("result.json", "report.html", "fitted.toml")
+MONITOR_FILES = ("gm.csv", "report.html")
+_SIGNATURES = (MAIN_FILES[0], MONITOR_FILES[0])
 
 
 def checksum(path: Path) -> str:
@@ -35,6 +38,8 @@ def check_folder(
     if blocking := [p for p in (folder, *folder.parents) if p.exists() and not p.is_dir()]:
         raise InputError(f"{blocking[0]} is a file. The output must be a folder.")
     ours, read = earlier_output(folder), {path.resolve() for path in inputs}
+    if other := [p for p in ours if p.name in _SIGNATURES and p.name not in names]:
+        raise InputError(f"{other[0]} is the output of another command. Choose another folder.")
     for path in (folder / name for name in names):
         if path.resolve() in read or path.is_dir():
             raise InputError(f"{path} is an input or a folder. Choose another output folder.")
@@ -43,3 +48,19 @@ def check_folder(
                 f"{path} exists, and is not as a fit left it. Choose another folder, or pass "
                 "--force (overwrite=True) to replace it."
             )
+
+
+def write_files(
+    folder: Path, files: Mapping[str, str], inputs: Collection[Path], overwrite: bool
+) -> None:
+    """Write all of these texts or none. Earlier output that is now stale goes."""
+    check_folder(folder, files, inputs, overwrite)
+    read, earlier = {path.resolve() for path in inputs}, earlier_output(folder)
+    stale = [p for p in earlier if p.name not in files and p.resolve() not in read]
+    with staged(folder) as scratch:
+        for name, text in files.items():
+            (scratch / name).write_text(text, encoding="utf-8", newline="")
+        lines = [f"{checksum(scratch / name)}\n" for name in files]
+        (scratch / CHECKSUMS).write_text("".join(lines), encoding="utf-8")
+    for path in stale:
+        path.unlink()

@@ -1,30 +1,41 @@
 """The report: one HTML page that needs no other file."""
 
-import datetime
+import numpy as np
 
-import jinja2
-
-import diffsea
-from diffsea.conventions import MOTION_UNITS
-from identification import wording
 from identification.derived import DESCRIPTIONS
+from identification.model import Comparison
 from identification.problem import settings_of
-from identification.report import figures
+from identification.report import drawing, spectral_figures, time_figures
+from identification.report.pair_plot import pair_plot
+from identification.report.templates import render_template
 from identification.report.verdict import STATUS_WORDS, every_derived, every_estimate, verdict
 from identification.result import FitResult
+from identification.spectral.model import SpectralComparison
+from identification.summary import Covariance, RecordSummary
+from identification.temporal.model import TimeComparison
+
+
+def _pictures(comparison: Comparison, summary: RecordSummary) -> list[drawing.Picture]:
+    if isinstance(comparison, SpectralComparison):
+        return spectral_figures.pictures(comparison, summary)
+    assert isinstance(comparison, TimeComparison)
+    return time_figures.pictures(comparison, summary)
+
+
+def _correlations(covariance: Covariance) -> tuple[list[str], np.ndarray]:
+    """The names of the parameters that have an interval, and their correlation matrix."""
+    matrix = np.array(covariance.matrix, dtype=float).reshape((len(covariance.names),) * 2)
+    known = np.flatnonzero(np.diag(matrix) > 0)
+    stds = np.sqrt(np.diag(matrix)[known])
+    return [covariance.names[i] for i in known], matrix[np.ix_(known, known)] / np.outer(stds, stds)
 
 
 def render(result: FitResult) -> str:
     """The page's text."""
     summary, problem = result.summary, result.linearisation.problem
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("identification.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"value": wording.value_of, "interval": wording.interval_of}
+    with drawing.style():
+        pictures = list(map(_pictures, result.linearisation.comparisons, summary.records))
+        pairs = None if result.draws is None else pair_plot(result.draws, list(result.draws)[1:])
     level, headline = verdict(summary)
     estimates, derived = every_estimate(summary), every_derived(summary)
     periods = [row for row in derived if row[0].endswith("_period")]
@@ -35,22 +46,22 @@ def render(result: FitResult) -> str:
         tables |= {f" (record {number})": own for number, own in enumerate(full.records, 1)}
         scaled = {name + suffix: x for suffix, table in tables.items() for name, x in table.items()}
         full_scale = [(name, label, scaled[label]) for name, label, _ in estimates + derived]
-    return environment.get_template("report.html.jinja").render(
+    return render_template(
+        "report.html.jinja",
         summary=summary,
         level=level,
         headline=headline,
         title=result.source[0].name if result.source else summary.records[0].file,
-        date=datetime.date.today().isoformat(),
-        version=diffsea.__version__,
         key_figures=[row for row in heights + periods if row[2].std][:6] if level != "bad" else [],
         estimates=estimates,
         derived=derived,
         full_scale=full_scale,
         descriptions=DESCRIPTIONS | dict(problem.vessel.descriptions),
         status_words=STATUS_WORDS,
-        units=MOTION_UNITS,
+        in_time=any(not r.band and not r.validation for r in summary.records),
         settings=settings_of(problem.vessel),
         options=problem.options,
-        correlations=figures.correlations(summary.covariance),
-        pictures=[figures.record_pictures(result, r) for r in range(len(summary.records))],
+        correlations=_correlations(summary.covariance),
+        pictures=pictures,
+        pairs=pairs,
     )

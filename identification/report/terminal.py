@@ -33,7 +33,22 @@ def renderable(summary: Summary) -> Group:
     if full := summary.full_scale:
         rows = [(name, name, x) for name, x in (full.parameters | full.derived).items()]
         parts.append(_table(f"Full scale, 1:{full.scale:g}", rows))
+    if summary.posterior:
+        table = Table("Posterior", "Median", "95% interval", "R-hat", box=box.SIMPLE_HEAD)
+        for label, x in summary.posterior.parameters.items():
+            interval = "{:.5g} to {:.5g}".format(*x.interval)
+            table.add_row(label, f"{x.median:.5g}", interval, f"{x.r_hat:.3f}")
+        parts.append(table)
     parts.append(Text("nrmse: " + ", ".join(f"{m} {e:.3f}" for m, e in summary.nrmse.items())))
+    for record in summary.records:
+        if record.validation:
+            errors = ", ".join(f"{m} {c.nrmse:.3f}" for m, c in record.channels.items())
+            parts.append(Text(f"nrmse of {record.file}, held out: {errors}"))
+        if sea := record.estimated_sea:
+            towards = "" if sea.towards_deg is None else f", towards {sea.towards_deg:.0f} degrees"
+            parts.append(
+                Text(f"sea in {record.file}: Hs {sea.hs:.2g} m, Tp {sea.tp:.1f} s{towards}")
+            )
     parts += [Text.assemble((f"{w.code}: ", "yellow"), w.message) for w in summary.warnings]
     return Group(*parts)
 

@@ -12,7 +12,7 @@ STATUS_WORDS = {
 }
 _GRAVE = ("not_converged", "poor_fit")
 # Every fit rests on some fixed input, so that alone is no reservation.
-_ROUTINE = ("assumed_exact",)
+_ROUTINE = ("assumed_exact", "drift")
 
 
 def every_estimate(summary: Summary) -> list[tuple[str, str, Estimate]]:

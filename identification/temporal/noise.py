@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, linalg, ndimage
 
-from identification.objective import SOLVER_ERROR, Misfit
+from identification.temporal.misfit import SOLVER_ERROR, Misfit
 
 _WINDOW = np.hanning(35)[1:-1] / np.hanning(35).sum()
 _HIGHEST_ORDER = 12
@@ -100,6 +100,8 @@ def analyse(
         taken = leverage(slopes[fitted])
         freedom = np.maximum(smooth(1 - taken), 0.02)
         density = shape * smooth(residuals**2 / shape) / freedom + 1e-300
+        # Smoothing flattens a peak. A second pass over what the first left puts most of it back.
+        density *= np.maximum(smooth(residuals**2 / density) / freedom, 1)
         # Only the frequencies that inform the vessel's parameters decide the channel's weight.
         informative = np.maximum(taken - leverage(slopes[fitted & ~parameters]), 0) + 1e-12
         level = np.average(density, weights=informative)

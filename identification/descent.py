@@ -1,0 +1,128 @@
+"""Descents on one problem, with a budget of iterations and a report of progress."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from diffsea import InputError
+from identification.model import STRUCTURED, Focus
+from identification.objective import Point, evaluate
+from identification.optimiser import Descent, descend, descend_learning
+from identification.problem import Problem
+from identification.temporal.model import TimeModel, TimeTerm
+
+Progress = Callable[[str, int, float], None]
+"""Called with what the fit is doing, the solves so far, and the worst channel's nrmse."""
+
+# The fall in the loss that a full step promises, below which a fit has converged. The loss is
+# half a chi-square, so the estimates are then within 1% of a standard error. A spectral fit closes
+# in more slowly, in a hundred nuisances, and stops at 20% for all of them together.
+_CONVERGED, _CONVERGED_SPECTRAL = 5e-5, 2e-2
+# A fit that leaves this much of every channel is not worth a finer time step.
+_HOPELESS = 0.9
+
+
+class Descender:
+    """Descends on some of a problem's records. With `holds_vessel`, only nuisances move."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        progress: Progress,
+        records: Sequence[int],
+        holds_vessel: bool = False,
+    ) -> None:
+        self.problem, self.progress, self.records = problem, progress, list(records)
+        self.holds_vessel = holds_vessel
+        self.spectral = [r for r in records if problem.models[r].measurement.options.is_spectral]
+        self.budget = problem.options.max_iterations * (10 if self.spectral else 1)
+        self.inflations: dict[int, list[float]] = {}
+        self.solves = self.iterations = 0
+
+    def descend(
+        self,
+        stage: str,
+        u: np.ndarray,
+        most: int,
+        tolerance: float,
+        focus: Mapping[int, Focus] | None = None,
+    ) -> Descent[Point]:
+        """Up to `most` iterations, on the records in `focus` or else on all."""
+        unknowns = self.problem.unknowns
+        focus = focus or dict.fromkeys(self.records, Focus())
+        moving = np.array([x.record is None or x.record in focus for x in unknowns])
+        if self.holds_vessel or any(part.levels_only for part in focus.values()):
+            moving &= ~unknowns.is_parameter
+
+        def reported(u: np.ndarray) -> Point:
+            point = evaluate(self.problem, u, focus, self.inflations)
+            self.solves += 1
+            if np.isfinite(point.loss):
+                self.progress(stage, self.solves, max(point.nrmse))
+            return point
+
+        bounds = np.where(moving, unknowns.coordinates(unknowns.limits), u)
+        method = descend_learning if self.spectral == self.records else descend
+        descent = method(reported, u, bounds, min(most, self.budget - self.iterations), tolerance)
+        self.iterations += descent.iterations
+        return descent
+
+    def settle(self, stage: str, u: np.ndarray, tolerance: float | None = None) -> Descent[Point]:
+        """Descend over the whole records, and again with a finer step while it is too long."""
+        share = max(self.problem.options.max_iterations // (5 if tolerance else 1), 1)
+        tolerance = tolerance or (_CONVERGED_SPECTRAL if self.spectral else _CONVERGED)
+        for attempt in range(4):
+            descent = self.descend(stage, u, share, tolerance)
+            coarse = [
+                self.problem.models[r] for r, t in descent.point.terms.items() if not t.trusted
+            ]
+            if not coarse:
+                return descent
+            if attempt == 3 or not min(descent.point.nrmse) < _HOPELESS:
+                break
+            u = descent.u
+            try:
+                for model in coarse:
+                    assert isinstance(model, TimeModel)
+                    model.refine(self.problem.unknowns.values(u))
+            except InputError:
+                # The fit has wandered to a vessel that is unstable, or too stiff to solve.
+                break
+        return replace(descent, converged=False)  # pyright: ignore[reportPossiblyUnboundVariable]
+
+    def weigh(self, descent: Descent[Point]) -> Descent[Point]:
+        """Settle with each channel weighed by how correlated its residuals are."""
+        is_parameter = self.problem.unknowns.is_parameter
+        for _ in range(1 if self.spectral == self.records else 2):
+            self.inflations = {
+                r: t.inflations(is_parameter) for r, t in descent.point.terms.items()
+            }
+            descent = self.settle("weighing the noise", descent.u)
+        return descent
+
+    def pool(self, descent: Descent[Point]) -> Descent[Point]:
+        """Settle again where several records in waves misfit in one mode; else return `descent`.
+
+        The model's error comes from its load, and does not shrink with the motion. A run that
+        hardly moves, far from resonance, must not count for more because its residual is small.
+        """
+        groups: dict[tuple[str, int], list[tuple[int, int, float]]] = {}
+        for r, term in descent.point.terms.items():
+            record = self.problem.models[r].measurement
+            if isinstance(term, TimeTerm) and not record.is_decay:
+                for c, (misfit, share) in enumerate(
+                    zip(term.misfits, term.structured(), strict=True)
+                ):
+                    # The noise's density, which does not depend on the rate of sampling.
+                    level = misfit.noise(self.inflations[r][c]) * np.ptp(misfit.ts) / len(misfit.ts)
+                    if share > STRUCTURED / 2:
+                        groups.setdefault((record.channels[c], record.orders[c]), []).append(
+                            (r, c, level)
+                        )
+        shared = [group for group in groups.values() if len(group) > 1]
+        for group in shared:
+            pooled = float(np.mean([level for *_, level in group]))
+            for r, c, level in group:
+                self.inflations[r][c] *= max(pooled / level, 1)
+        return self.settle("weighing the records", descent.u) if shared else descent

@@ -1,0 +1,168 @@
+"""What a fit must warn of in its records. Each warning gives its cause and what to do."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from diffsea.conventions import GRAVITY
+from identification.estimates import Estimates
+from identification.model import POOR, STRUCTURED, Comparison, RecordModel
+from identification.spectral.model import SpectralComparison, SpectralModel
+from identification.summary import Notice
+from identification.temporal.model import TimeModel
+from identification.wording import listed
+
+# The natural periods that a record should last.
+_ENOUGH = {"calm": 2, "waves": 10, "probes": 10, "spectrum": 100, "unknown": 100}
+# Amplitudes in degrees up to which restoring is near enough linear, and in roll cubic.
+_LINEAR, _CUBIC = {"roll": 15, "pitch": 10}, 30
+_TURN = math.radians(20)
+
+
+def check_records(estimates: Estimates) -> list[Notice]:
+    """The records' warnings, gravest first."""
+    fit, notices = estimates.fit, []
+    for r, mode in fit.optimum.reversed:
+        record = fit.problem.models[r].measurement
+        sign = -record.options.signs.get(mode, 1)
+        message = (
+            f"In {record.name}, {mode} fits better with its sign reversed. Check the sensor's "
+            f"convention, and set signs = {{ {mode} = {sign} }}; or check the waves' direction."
+        )
+        notices.append(Notice(code="sign_reversed", message=message))
+    notices += _mismatches(fit.problem.models, fit.comparisons)
+    for model, comparison, derived in zip(
+        fit.problem.models, fit.comparisons, estimates.quantities, strict=True
+    ):
+        periods = [derived[f"{mode}_period"].value for mode in comparison.record.channels]
+        notices += _poor(comparison)
+        notices += _weak(comparison, periods)
+        notices += _short(comparison, periods)
+        notices += _large(model, comparison, periods)
+        notices += _unsteady(model)
+        if comparison.record.options.sea == "unknown" and comparison.record.channels == ("roll",):
+            message = (
+                f"{comparison.record.name} has roll alone, so a narrow swell could pass for the "
+                "resonance, and the interval cannot rule that out. Record heave too, or check "
+                "that another heading gives the same period."
+            )
+            notices.append(Notice(code="roll_alone", message=message))
+    return notices
+
+
+def _remedy(model: RecordModel) -> str:
+    sea = model.measurement.options.sea
+    if sea == "calm":
+        return "Check that the window holds free motion alone, and free more parameters."
+    remedy = {
+        "spectrum": 'Check the waves\' period and direction, or use sea = "unknown".',
+        "unknown": "Check that the sea and the course were steady. A long-crested sea on the "
+        "quarter is hard to fit under way: slow down, or take it on the bow.",
+    }.get(sea, "Check the waves' direction and timing, the track and the channel's sign.")
+    if model.vessel.load_time_constant is not None:
+        remedy += ' A real hull usually needs excitation = "relative_motion".'
+    return remedy
+
+
+def _mismatches(models: Sequence[RecordModel], comparisons: list[Comparison]) -> Iterator[Notice]:
+    """One warning for all the records that have the same remedy."""
+    by_remedy: dict[str, list[str]] = {}
+    for model, comparison in zip(models, comparisons, strict=True):
+        channels = zip(comparison.record.channels, comparison.channels, strict=True)
+        if left := [f"{x.structured:.0%} of {m}" for m, x in channels if x.structured > STRUCTURED]:
+            by_remedy.setdefault(_remedy(model), []).append(
+                f"{listed(left)} in {comparison.record.name}"
+            )
+    for remedy, places in by_remedy.items():
+        yield Notice(
+            code="model_mismatch",
+            message=f"Some motion is left over that is not noise: {'; '.join(places)}. If that is "
+            "the model's error and not the sensor's, the estimates may be off by more than their "
+            f"intervals. {remedy}",
+        )
+
+
+def _poor(comparison: Comparison) -> Iterator[Notice]:
+    record = comparison.record
+    for mode, x in zip(record.channels, comparison.channels, strict=True):
+        if x.structured > POOR and not x.is_silent:
+            yield Notice(
+                code="poor_fit",
+                message=f"The model does not describe {mode} in {record.name} (nrmse "
+                f"{x.nrmse:.2f}). Do not rely on the estimates.",
+            )
+
+
+def _weak(comparison: Comparison, periods: list[float]) -> Iterator[Notice]:
+    record = comparison.record
+    for c, (mode, x) in enumerate(zip(record.channels, comparison.channels, strict=True)):
+        is_weak = x.nrmse > 0.7 and x.structured < x.nrmse / 2
+        if isinstance(comparison, SpectralComparison):
+            omega, (low, high) = 2 * np.pi / periods[c], comparison.measured.band
+            row = np.argmin(np.abs(comparison.measured.omega - omega))
+            is_buried = comparison.expected[row, c, c].real < 4 * comparison.floors[row, c]
+            is_weak = mode == "roll" and (is_buried or not low < omega < high)
+        if is_weak or x.is_silent:
+            outcome = (
+                "nothing is concluded from it" if x.is_silent else "little can be learnt of it"
+            )
+            side = "the beam" if mode == "roll" else "the bow"
+            remedy = "Push it harder" if record.is_decay else f"Record with the waves nearer {side}"
+            yield Notice(
+                code="weak_excitation",
+                message=f"In {record.name}, the {mode} that the model explains hardly stands out "
+                f"from the noise, so {outcome}. {remedy}, or check the sensor.",
+                parameters=[f"{mode}_period"],
+            )
+
+
+def _short(comparison: Comparison, periods: list[float]) -> Iterator[Notice]:
+    record, enough = comparison.record, _ENOUGH[comparison.record.options.sea]
+    is_spectral = isinstance(comparison, SpectralComparison)
+    duration = comparison.measured.duration if is_spectral else np.ptp(record.ts)
+    if duration < enough * max(periods):
+        yield Notice(
+            code="short_record",
+            message=f"{record.name} lasts {duration / max(periods):.0f} natural periods, which is "
+            f"too few for the intervals to be sure. Record at least {enough * max(periods):,.0f} s.",
+        )
+
+
+def _large(model: RecordModel, comparison: Comparison, periods: list[float]) -> Iterator[Notice]:
+    record = comparison.record
+    for c, (mode, period) in enumerate(zip(record.channels, periods, strict=True)):
+        is_cubic = mode == "roll" and model.fixed.get("roll_cubic_stiffness") != 0
+        values = record.channel(c)[1] * (period / (2 * np.pi)) ** record.orders[c]
+        # The largest of a decay, and in waves the significant amplitude.
+        swing = np.abs(values - np.median(values)).max() if record.is_decay else 2 * values.std()
+        if np.degrees(swing) > (_CUBIC if is_cubic else _LINEAR.get(mode, np.inf)):
+            can_bend = mode == "roll" and not is_cubic
+            yield Notice(
+                code="large_angles",
+                message=f"In {record.name}, {mode} reaches {np.degrees(swing):.0f} degrees, where "
+                "the restoring moment is not the model's, so the fit gives a mean GM and not the "
+                f"initial one. {'Free roll_cubic_stiffness, or use' if can_bend else 'Use'} a "
+                "gentler stretch.",
+            )
+
+
+def _unsteady(model: RecordModel) -> Iterator[Notice]:
+    record = model.measurement
+    if isinstance(model, TimeModel):
+        if drifting := [m for m, d in zip(record.channels, model.drifts, strict=True) if len(d)]:
+            message = (
+                f"In {record.name}, a slow drift of {listed(drifting)} was fitted and removed."
+            )
+            yield Notice(code="drift", message=message)
+    elif isinstance(model, SpectralModel):
+        run, length = model.passage, float(model.vessel.value("length"))
+        changes = [f"turns through {math.degrees(run.turn):.0f} degrees"] * (run.turn > _TURN)
+        if run.speed_change > max(0.2 * abs(run.speed), 0.03 * (GRAVITY * length) ** 0.5):
+            changes.append(f"changes speed by {run.speed_change:.2g} m/s")
+        if changes:
+            yield Notice(
+                code="unsteady_track",
+                message=f"In {record.name}, the vessel {listed(changes)}, but a spectrum needs a "
+                "steady course. Give each steady leg its own record, with a `window`.",
+            )

@@ -1,0 +1,184 @@
+"""From a record to its measurement: read, cut to the window, and cleaned."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from diffsea import InputError, Track
+from diffsea.conventions import MODES
+from diffsea.errors import located
+from diffsea.files.table import TIME_NAMES, Table
+from diffsea.files.units import split_header
+from identification.records import faults, nmea, probes
+from identification.records.channels import motion_columns
+from identification.records.measurement import LEAST_SAMPLES, Measurement
+from identification.records.record import Record, Source
+from identification.records.release import find_decay
+from identification.records.voyage import track_of
+from identification.summary import Notice
+from identification.wording import listed
+
+
+def _table(source: Source, names: Collection[str]) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return Table.from_frame(source)
+    return Table.read(Path(source), names)
+
+
+def measure(record: Record, name: str, modes: Collection[str]) -> Measurement:
+    """Read a record's channels: those that it names, or else those of `modes` that it has."""
+    options, notices, log = record.options, [], None
+    time_names = (options.columns["time"],) if "time" in options.columns else TIME_NAMES
+    if isinstance(record.data, Path) and nmea.is_log(record.data):
+        log = nmea.read_log(record.data, "heave" in options.signs)
+        notices += _log_notices(log, name, "heave" in modes and not log.table.find("heave"))
+    table = (
+        log.table if log else _table(record.data, [*time_names, *options.columns.values(), *MODES])
+    )
+    clock = table.require(*time_names)
+    ts = table.times(clock, options.units.get("time"))
+    if np.isnan(ts).all():
+        raise InputError("the time column is empty. Name the right one under `columns`.")
+    span = float(np.nanmin(ts)), float(np.nanmax(ts))
+    start, end = options.window or span
+    inside = (start <= ts) & (ts <= end)
+    if inside.sum() < LEAST_SAMPLES:
+        raise InputError(
+            f"the window [{start:g}, {end:g}] is empty or too short: it holds {inside.sum()} "
+            f"samples, and a fit needs {LEAST_SAMPLES}. The record runs from {span[0]:g} to "
+            f"{span[1]:g} s."
+        )
+
+    channels, left_out = {}, []
+    for column in motion_columns(table, options, modes):
+        values = column.read(table, options)[inside]
+        cleaned, found = faults.without_faults(values)
+        present = ~np.isnan(cleaned)
+        if present.sum() < LEAST_SAMPLES or np.ptp(cleaned[present]) <= 1e-11:
+            message = f"In {name}, {column.mode} is empty or never changes, and is left out."
+            notices.append(Notice(code="flat_channel", message=message))
+            continue
+        column.check_range(cleaned[present], table.lines[inside][present])
+        channels[column] = cleaned
+        left_out += faults.stretches(column.mode, ts[inside], cleaned, found)
+        has_unit = split_header(column.header)[1] or column.quantity in options.units
+        if column.quantity == "heave" and not has_unit:
+            message = f"In {name}, heave has no unit and is read as metres. Give it under `units`."
+            notices.append(Notice(code="unit_assumed", message=message))
+    if not channels:
+        raise InputError("no motion changes within the window. Check `columns` and `window`.")
+
+    values = np.stack(list(channels.values()), axis=1)
+    kept = ~np.isnan(values).all(axis=1)
+    track = None if options.sea == "calm" else track_of(table, ts, options, record.track)
+    measurement = Measurement(
+        name,
+        options,
+        tuple(column.mode for column in channels),
+        tuple(column.order for column in channels),
+        ts[inside][kept],
+        values[kept],
+        (float(max(start, span[0])), float(min(end, span[1]))),
+        record.waves,
+        track or Track.at_rest(),
+        left_out=tuple(left_out),
+        log=log.counts if log else {},
+    )
+    if options.sea == "calm" and options.window is None:
+        measurement = measurement.between(*find_decay(measurement.ts, measurement.values))
+        if (~np.isnan(measurement.values)).sum(axis=0).min() < LEAST_SAMPLES:
+            raise InputError("no free decay was found after the largest motion. Give a `window`.")
+    if not options.is_spectral and not measurement.track.covers(*measurement.ts[[0, -1]]):
+        raise InputError("the track does not cover the window. Extend it, or narrow `window`.")
+    if options.sea == "probes":
+        measurement = _with_probed_waves(measurement, record, table, clock)
+    notices += [*measurement.notices, *_fault_notices(measurement)]
+    return replace(measurement, notices=tuple(notices))
+
+
+def _with_probed_waves(
+    measurement: Measurement, record: Record, table: Table, clock: str
+) -> Measurement:
+    options, series, notices = record.options, [], []
+    tables = {None: table}
+    for probe in options.probes:
+        with located(f"probe '{probe.column}'" + (f" in {probe.file}" if probe.file else "")):
+            if probe.file is None:
+                ts = table.times(clock, options.units.get("time"))
+            else:
+                if probe.file not in tables:
+                    source = record.probe_tables.get(probe.file, probe.file)
+                    tables[probe.file] = _table(source, [probe.column])  # pyright: ignore[reportArgumentType]
+                other = tables[probe.file]  # pyright: ignore[reportArgumentType]
+                its_clock = other.require(*([probe.time] if probe.time else TIME_NAMES))
+                ts = other.times(its_clock) + _lead(
+                    table.epoch(clock), other.epoch(its_clock), record
+                )
+            source = tables[probe.file]  # pyright: ignore[reportArgumentType]
+            header = source.require(probe.column)
+            values = probe.sign * source.values(header, "length", probe.unit)
+            values = faults.without_faults(np.where(np.isnan(ts), np.nan, values))[0]
+            present = ~np.isnan(values)
+            if present.sum() < LEAST_SAMPLES or not np.ptp(values[present]):
+                raise InputError("the elevation is empty or never changes. Remove this probe.")
+        if not (probe.unit or split_header(header)[1]):
+            message = f"The probe '{header}' has no unit and is read as metres. Give its `unit`."
+            notices.append(Notice(code="unit_assumed", message=message))
+        series.append(probes.Elevation(probe, ts[present] + (options.delay or 0), values[present]))
+    depth, window = float(record.waves.depth), (measurement.ts[0], measurement.ts[-1])
+    found = probes.incident_waves(series, options.direction, depth, measurement.track, window)
+    if found.dropped > 0.05:
+        message = (
+            f"In {measurement.name}, {found.dropped:.0%} of the waves' energy is left out, because "
+            "the probes' spacing cannot separate it from its reflection. Add a probe at another "
+            "spacing."
+        )
+        notices.append(Notice(code="probe_spacing", message=message))
+    return replace(
+        measurement, waves=found.waves, reflection=found.reflection, notices=tuple(notices)
+    )
+
+
+def _lead(
+    motions: pd.Timestamp | pd.Timedelta | None,
+    waves: pd.Timestamp | pd.Timedelta | None,
+    record: Record,
+) -> float:
+    """The seconds from the first time stamp of the motions to that of the waves."""
+    if type(motions) is type(waves):
+        return 0.0 if motions is None else (waves - motions).total_seconds()  # pyright: ignore
+    if record.options.delay is None and not record.options.fit_delay:
+        raise InputError(
+            "its clock and the motions' are not of the same kind, so their offset is not known. "
+            "Give `delay` in s, or fit_delay = true."
+        )
+    return 0.0
+
+
+def _log_notices(log: nmea.Log, name: str, lacks_heave: bool) -> list[Notice]:
+    notices = []
+    if flawed := [f"{n:,} {flaw}" for flaw, n in log.counts.items() if flaw != "sentences"]:
+        message = (
+            f"Of {log.counts['sentences']:,} sentences in {name}: {listed(flawed)}. Only corrupt "
+            "sentences, and samples flagged invalid, are left out."
+        )
+        notices.append(Notice(code="log_quality", message=message))
+    if lacks_heave and log.sentence == "PASHR":
+        message = (
+            f"In {name}, heave is left out, because $PASHR does not fix its sign. Set "
+            "signs = { heave = 1 } if the sensor's is positive down, or -1 if up."
+        )
+        notices.append(Notice(code="heave_sign_unknown", message=message))
+    return notices
+
+
+def _fault_notices(measurement: Measurement) -> list[Notice]:
+    counts = Counter((x.reason, x.channel) for x in measurement.left_out)
+    words = {"gap": "gaps", "spike": "spikes", "frozen": "frozen stretches"}
+    parts = [f"{words[reason]} in {mode} ({n})" for (reason, mode), n in counts.items()]
+    message = f"Left out of {measurement.name}: {', '.join(parts)}. The report shows where."
+    return [Notice(code="left_out", message=message)] if parts else []

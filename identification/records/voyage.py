@@ -1,0 +1,67 @@
+"""A record's track, from its own columns, and how steady it was."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.integrate import cumulative_trapezoid
+
+from diffsea import Track
+from diffsea.files.build import track_through
+from diffsea.files.table import Table
+from identification.case import TRACK_COLUMNS, RecordOptions
+
+_KINDS = dict(zip(TRACK_COLUMNS, ("length", "length", "angle", "speed"), strict=True))
+
+
+def track_of(
+    table: Table, ts: np.ndarray, options: RecordOptions, given: Track | None
+) -> Track | None:
+    """The columns that the record names, else the given track, else the columns that it has.
+
+    With no position, the track is reckoned from the heading and speed.
+    """
+    columns = options.columns
+    if given and not columns.keys() & set(TRACK_COLUMNS):
+        return given
+    headers = {n: table.require(columns[n]) if n in columns else table.find(n) for n in _KINDS}
+
+    def read(name: str) -> np.ndarray:
+        return table.values(headers[name] or table.require(name), _KINDS[name], unit(name))
+
+    def unit(name: str) -> str | None:
+        return options.units.get(name)
+
+    if headers["north"] or headers["east"]:
+        return track_through(ts, read("north"), read("east"), read("heading"))
+    if not (headers["heading"] or headers["speed"]):
+        return None
+    known = headers["heading"] or not options.is_spectral or options.sea == "spectrum"
+    heading = read("heading") if known else 0 * ts
+    samples = np.array([ts, heading, read("speed") if headers["speed"] else 0 * ts])
+    ts, heading, speed = samples[:, ~np.isnan(samples).any(axis=0)]
+    if len(ts) < 2:
+        return None
+    place = speed[0] * np.exp(1j * heading[0]) * ts[0]
+    place += cumulative_trapezoid(speed * np.exp(1j * heading), ts, initial=0)
+    return track_through(ts, place.real, place.imag, heading)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The mean heading in rad and speed ahead in m/s, and the range of each over twelve legs."""
+
+    heading: float
+    speed: float
+    turn: float
+    speed_change: float
+
+
+def passage(track: Track, start: float, end: float) -> Passage:
+    """How the vessel went between two times. Means over legs leave out its yawing in waves."""
+    north, east, heading = np.asarray(track.pose(np.linspace(start, end, 12 * 37 + 1))).T
+    headings = np.unwrap(heading)[:-1].reshape(12, -1).mean(axis=1)
+    runs = np.diff((north + 1j * east)[::37]) * np.exp(-1j * headings)
+    speeds = runs.real * 12 / (end - start)
+    return Passage(
+        float(headings.mean()), float(speeds.mean()), float(np.ptp(headings)), float(np.ptp(speeds))
+    )

@@ -1,0 +1,143 @@
+"""What a spectral fit solves for besides the vessel, and the weak priors that hold it.
+
+The likelihood weighs every frequency alike, so a load that is slightly wrong far from resonance
+would give a GM that is precise and wrong. Each load therefore has a smooth free factor in size and
+in phase. GM then rests on what no smooth factor can mimic: the resonance's peak and its turn of
+phase. The fields are
+
+    sea     spectrum       the logarithm of the wave spectrum, by wave frequency
+            ahead, abeam   the direction and spread, by wave frequency
+    load    gain, phase    each mode's free factor, by encounter frequency
+            share          the logit of each mode's share that is incoherent with the others
+            gust           the logarithm of a broad roll moment, such as the wind's
+            peak           for one mode alone, the height, place and width of a JONSWAP peak
+    noise   white, drift   the logarithms of each sensor's floors
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from identification.records.measurement import Measurement
+from identification.spectral.encounter import Grid
+from identification.spectral.periodogram import Periodogram
+
+GROUPS = (
+    ("abeam", "ahead", "spectrum"),
+    ("gain", "gust", "peak", "phase", "share"),
+    ("drift", "white"),
+)
+_KNOTS = 40
+# The standard deviation of the log spectrum's curvature by log frequency, over a knot's span. A
+# JONSWAP peak's is about 150. One mode alone could not tell so free a spectrum from its resonance,
+# so it gets a smoother one, with one such peak.
+_CURVATURE, _CURVATURE_ALONE = 70.0, 30.0
+# The standard deviations of the logarithm of a load's size: its level, and its course by frequency.
+_GAINS = {"heave": (0.1, 0.15), "roll": (0.5, 0.5), "pitch": (0.2, 0.25)}
+_PHASE = 0.15
+
+
+@dataclass(frozen=True)
+class Field:
+    """Coefficients with normal priors, which are also their first guesses."""
+
+    mean: np.ndarray
+    std: np.ndarray
+
+
+@dataclass(frozen=True)
+class Allowances:
+    """The fields by name, and the bases on which they are functions of frequency."""
+
+    fields: dict[str, Field]
+    bases: dict[str, np.ndarray]
+
+
+def _smooth(omega: np.ndarray, length: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The main shapes of a unit random function whose correlation `length` is in log frequency,
+    each of RMS 1, and the standard deviation of each."""
+    x = np.log(omega)
+    strengths, shapes = np.linalg.eigh(np.exp(-0.5 * ((x[:, None] - x) / length) ** 2))
+    shapes = shapes[:, ::-1][:, :count] * len(x) ** 0.5
+    return shapes * np.sign(shapes[0]), np.sqrt(np.maximum(strengths[::-1][:count] / len(x), 1e-6))
+
+
+def _spectrum(
+    omega: np.ndarray, peak: float, level: float, curvature: float
+) -> tuple[np.ndarray, Field]:
+    """A spline, in the shapes on which its roughness penalty is diagonal, about a broad hump."""
+    x = np.log(omega / peak)
+    span = np.ptp(x) / (_KNOTS - 3)
+    knots = x[0] + span * np.arange(-3, _KNOTS + 1)
+    splines = BSpline.design_matrix(x, knots, 3, extrapolate=True).toarray()
+    bends = np.diff(np.eye(_KNOTS), 2, axis=0) / (curvature * span**2 * (0.08 / span) ** 0.5)
+    precision, shapes = np.linalg.eigh(bends.T @ bends + np.diag(np.linspace(1, 1.01, _KNOTS)) / 36)
+    shapes *= np.sign(shapes[0]) * _KNOTS**0.5
+    centres = knots[2:-2]
+    hump = np.log(level) - np.logaddexp(0, 8 * centres) / 2 - np.logaddexp(0, -8 * centres) / 2
+    return splines @ shapes, Field(hump @ shapes / _KNOTS, (precision * _KNOTS) ** -0.5)
+
+
+def allowances(
+    record: Measurement,
+    modes: tuple[str, ...],
+    measured: Periodogram,
+    grid: Grid,
+    roll_frequency: float,
+    is_idealised: bool,
+    has_free_slope: bool,
+) -> Allowances:
+    """For a record of a vessel with these `modes`.
+
+    `is_idealised` trusts the shape of the loads, and `has_free_slope` says that the level of the
+    roll load is one of the vessel's free parameters.
+    """
+    omega, densities = measured.omega, measured.densities
+    motions = densities / omega[:, None] ** (2 * np.array(record.orders))
+    fields, bases = {}, {}
+    is_alone = record.options.sea == "unknown" and len(modes) == 1
+    if record.options.sea == "unknown":
+        slope = 1.0 if record.channels[0] == "heave" else (omega**2 / 9.81) ** 2 / 3
+        energy = motions[:, 0] * measured.widths * (measured.counts > 0)
+        peak = float(np.exp(np.average(np.log(omega), weights=energy**2)))
+        level = np.average(motions[:, 0] / slope, weights=energy)
+        curvature = _CURVATURE_ALONE if is_alone else _CURVATURE
+        bases["spectrum"], fields["spectrum"] = _spectrum(grid.omega, peak, float(level), curvature)
+        if is_alone:
+            fields["peak"] = Field(
+                np.array([0.8, np.log(peak), np.log(0.07)]), np.array([1, 0.4, 0.25])
+            )
+        shapes, stds = _smooth(grid.omega, 0.22, 0 if is_alone else 12)
+        bases["ahead"] = bases["abeam"] = np.hstack([np.ones((len(shapes), 1 - is_alone)), shapes])
+        stds = np.append([2.0] * (1 - is_alone), 2 * stds)
+        fields["ahead"] = fields["abeam"] = Field(0 * stds, stds)
+
+    trust = 0.2 if is_idealised else 1.0
+    shapes, stds = _smooth(grid.cells, 0.35, 0 if is_alone else 9)
+    bases["gain"] = np.hstack([np.ones((len(shapes), 1)), shapes])
+    gains = np.array([[_GAINS[m][0], *(trust * _GAINS[m][1] * stds)] for m in modes])
+    if has_free_slope:
+        gains[modes.index("roll"), 0] = 0.01
+    fields["gain"] = Field(0 * gains, gains)
+    bases["phase"], stds = _smooth(grid.cells, 0.6, 5)
+    phases = np.tile(trust * _PHASE * stds, (len(modes) - 1, 1))
+    fields["phase"] = Field(0 * phases, phases)
+    shared = len(modes) * (len(modes) > 1)
+    fields["share"] = Field(np.full(shared, -3.5), np.full(shared, 1.2))
+
+    # Floors start just under what was measured at the two ends of the band.
+    used = int(np.count_nonzero(measured.counts))
+    low, high = slice(0, 1 + used // 10), slice(used - 1 - used // 10, used)
+    least = 1e-6 * densities.max(axis=0)
+    white = np.log(densities[high].mean(axis=0) / 2 + least)
+    drift = np.log((densities[low].mean(axis=0) / 4 + least) * omega[low].mean() ** 2)
+    fields["white"], fields["drift"] = (Field(x, np.full(len(x), 3.0)) for x in (white, drift))
+    gust = -30.0
+    if "roll" in record.channels:
+        c = record.channels.index("roll")
+        heel = motions[low, c].mean() / 20 + 1e-7 * motions[:, c].max()
+        gust = np.log(heel * roll_frequency**4 * omega[low].mean() ** (5 / 3))
+    fields["gust"] = Field(np.array(gust), np.array(3.0))
+    ordered = {name: fields[name] for group in GROUPS for name in group if name in fields}
+    return Allowances(ordered, bases)

@@ -1,0 +1,1 @@
+"""Records whose waves are known in time: the solve is compared with them sample by sample."""

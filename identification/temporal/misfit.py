@@ -1,0 +1,47 @@
+"""One channel's residuals, without the sensor's slow drift."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# The solver's own error, over a channel's standard deviation. No record counts as more exact.
+SOLVER_ERROR = 5e-5
+_MOST_DRIFT_TERMS = 40
+# Drift below this share of a channel's standard deviation is left to the noise model.
+_NOTABLE_DRIFT = 0.06
+
+
+def drift_basis(ts: np.ndarray, values: np.ndarray, longest_period: float) -> np.ndarray:
+    """Orthonormal rows of zero mean that span a channel's drift, or none if it has none.
+
+    Drift is what is at least five times slower than the vessel and its waves.
+    """
+    count = int(min(2 * np.ptp(ts) / (5 * longest_period), _MOST_DRIFT_TERMS, len(ts) / 20))
+    if count < 2:
+        return np.zeros((0, len(ts)))
+    s = (ts - ts[0]) / np.ptp(ts)
+    shapes = np.vstack([np.cos(np.pi * np.arange(count - 1)[:, None] * s), s, s**2])
+    basis = np.linalg.qr(shapes.T)[0].T[1:]
+    is_notable = np.linalg.norm(basis @ values) > _NOTABLE_DRIFT * np.std(values) * len(ts) ** 0.5
+    return basis if is_notable else basis[:0]
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """Residuals at their times, and the prediction's slopes, shaped (name, time), of which the
+    last is by the offset. `variance` is the channel's own, without its drift."""
+
+    ts: np.ndarray
+    residuals: np.ndarray
+    slopes: np.ndarray
+    variance: float
+
+    @property
+    def nrmse(self) -> float:
+        return float(np.sqrt(np.mean(self.residuals**2) / self.variance))
+
+    def noise(self, inflation: float) -> float:
+        """The variance of white noise that would leave the vessel as uncertain as these do."""
+        n = len(self.residuals)
+        mean_square = float(self.residuals @ self.residuals) / n
+        return inflation * mean_square + n * SOLVER_ERROR**2 * self.variance
