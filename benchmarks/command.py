@@ -23,7 +23,7 @@ def run(title, command, cache):
     elapsed, peak = time.perf_counter() - start, usage.ru_maxrss / 1e6
     if status:
         sys.exit(output)
-    nrmse = next(line for line in output.splitlines() if line.startswith("nrmse"))
+    nrmse = next((line for line in output.splitlines() if line.startswith("nrmse")), "")
     print(f"{title:28} {elapsed:6.1f} s {peak:5.2f} GB   {nrmse}", flush=True)
     return elapsed, peak
 

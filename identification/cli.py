@@ -99,7 +99,8 @@ def monitor(case: CasePath, output: Folder, force: Force = False) -> None:
 @app.command()
 def example(
     name: Annotated[
-        str, typer.Argument(help="workboat (a trial in waves) or decay (a tank test).")
+        str,
+        typer.Argument(help="workboat (known waves), decay (a tank test) or log (an unknown sea)."),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put it.")],
 ) -> None:

@@ -17,8 +17,8 @@ Progress = Callable[[str, int, float], None]
 
 # The fall in the loss that a full step promises, below which a fit has converged. The loss is
 # half a chi-square, so the estimates are then within 1% of a standard error. A spectral fit closes
-# in more slowly, in a hundred nuisances, and stops at 20% for all of them together.
-_CONVERGED, _CONVERGED_SPECTRAL = 5e-5, 2e-2
+# in more slowly, in a hundred nuisances, and stops at 30% for all of them together.
+_CONVERGED, _CONVERGED_SPECTRAL = 5e-5, 5e-2
 # A fit that leaves this much of every channel is not worth a finer time step.
 _HOPELESS = 0.9
 
@@ -39,6 +39,8 @@ class Descender:
         self.budget = problem.options.max_iterations * (10 if self.spectral else 1)
         self.inflations: dict[int, list[float]] = {}
         self.solves = self.iterations = 0
+        # The next descent often starts where the last one ended.
+        self._last: tuple[object, Descent[Point]] | None = None
 
     def descend(
         self,
@@ -55,7 +57,11 @@ class Descender:
         if self.holds_vessel or any(part.levels_only for part in focus.values()):
             moving &= ~unknowns.is_parameter
 
+        weighing = focus, {r: list(x) for r, x in self.inflations.items() if max(x) > 1}
+
         def reported(u: np.ndarray) -> Point:
+            if self._last and self._last[0] == weighing and (self._last[1].u == u).all():
+                return self._last[1].point
             point = evaluate(self.problem, u, focus, self.inflations)
             self.solves += 1
             if np.isfinite(point.loss):
@@ -66,6 +72,8 @@ class Descender:
         method = descend_learning if self.spectral == self.records else descend
         descent = method(reported, u, bounds, min(most, self.budget - self.iterations), tolerance)
         self.iterations += descent.iterations
+        is_final = all(term.trusted for term in descent.point.terms.values())
+        self._last = (weighing, descent) if is_final else None
         return descent
 
     def settle(self, stage: str, u: np.ndarray, tolerance: float | None = None) -> Descent[Point]:

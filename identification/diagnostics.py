@@ -125,9 +125,9 @@ def _decided_by_priors(estimates: Estimates) -> Iterator[Notice]:
     for deciding, places in resting.items():
         yield Notice(
             code="prior",
-            message=f"The prior for {listed(_label(estimates, i) for i in deciding)} decides "
-            f"{listed(_label(estimates, i) for i in places)} more than the record does. The result "
-            "is no better than that prior.",
+            message=f"The estimate of {listed(_label(estimates, i) for i in places)} rests on the "
+            f"prior for {listed(_label(estimates, i) for i in deciding)}, and is no better than "
+            "that prior.",
             parameters=list(dict.fromkeys(_names(estimates, [*places, *deciding]))),
         )
 

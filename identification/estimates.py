@@ -38,6 +38,9 @@ class Estimates:
         self.posterior = Posterior(fit)
         # A fixed guess of the damping can pose as information about inertia and GM.
         self.cautious = Posterior(fit, self.fixed_damping)
+        # Without its prior, the record may not fix a quantity at all, however tight that prior is.
+        has_priors = (fit.prior_weights * fit.is_parameter).any()
+        self.unaided = Posterior(fit, self.fixed_damping, with_priors=False) if has_priors else None
         # For each of the optimum's rivals, the parameters whose intervals it widens.
         self.widened: list[list[int]] = [[] for _ in fit.optimum.rivals]
 
@@ -127,6 +130,12 @@ class Estimates:
         status = _status(
             self.cautious.spread(gradient) if is_cautious else spread, widest, at_bound
         )
+        if (
+            status == "identified"
+            and self.unaided
+            and self.unaided.spread(gradient).half_width > 10 * widest
+        ):
+            status = "prior"
         low, high = value - spread.half_width, value + spread.half_width
         for rival, widened in zip(self.fit.optimum.rivals, self.widened, strict=True):
             shift = float(gradient[: len(rival.u)] @ (rival.u - self.fit.optimum.u))

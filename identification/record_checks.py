@@ -7,7 +7,7 @@ import numpy as np
 
 from diffsea.conventions import GRAVITY
 from identification.estimates import Estimates
-from identification.model import POOR, STRUCTURED, Comparison, RecordModel
+from identification.model import POOR, STRUCTURED, Agreement, Comparison, RecordModel
 from identification.spectral.model import SpectralComparison, SpectralModel
 from identification.summary import Notice
 from identification.temporal.model import TimeModel
@@ -31,12 +31,12 @@ def check_records(estimates: Estimates) -> list[Notice]:
             f"convention, and set signs = {{ {mode} = {sign} }}; or check the waves' direction."
         )
         notices.append(Notice(code="sign_reversed", message=message))
+    notices += _poor(fit.comparisons)
     notices += _mismatches(fit.problem.models, fit.comparisons)
     for model, comparison, derived in zip(
         fit.problem.models, fit.comparisons, estimates.quantities, strict=True
     ):
         periods = [derived[f"{mode}_period"].value for mode in comparison.record.channels]
-        notices += _poor(comparison)
         notices += _weak(comparison, periods)
         notices += _short(comparison, periods)
         notices += _large(model, comparison, periods)
@@ -83,14 +83,23 @@ def _mismatches(models: Sequence[RecordModel], comparisons: list[Comparison]) ->
         )
 
 
-def _poor(comparison: Comparison) -> Iterator[Notice]:
-    record = comparison.record
-    for mode, x in zip(record.channels, comparison.channels, strict=True):
-        if x.structured > POOR and not x.is_silent:
+def _poor(comparisons: list[Comparison]) -> Iterator[Notice]:
+    """Runs that share all their parameters are judged together, by their share of the motion."""
+    groups: dict[tuple, list[tuple[str, Agreement]]] = {}
+    for r, comparison in enumerate(comparisons):
+        record, options = comparison.record, comparison.record.options
+        is_apart = options.is_spectral or options.is_held_out or options.names or options.vessel
+        for mode, order, x in zip(record.channels, record.orders, comparison.channels, strict=True):
+            if not x.is_silent:
+                key = mode, order, r if is_apart else options.sea
+                groups.setdefault(key, []).append((record.name, x))
+    for (mode, *_), members in groups.items():
+        squares = [x.structured**2 for _, x in members]
+        if np.average(squares, weights=[x.samples * x.variance for _, x in members]) > POOR**2:
             yield Notice(
                 code="poor_fit",
-                message=f"The model does not describe {mode} in {record.name} (nrmse "
-                f"{x.nrmse:.2f}). Do not rely on the estimates.",
+                message=f"The model does not describe {mode} in {listed(n for n, _ in members)}. "
+                "Do not rely on the estimates.",
             )
 
 

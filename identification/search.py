@@ -120,7 +120,8 @@ def _reversals(descender: Descender, best: Descent[Point]) -> Iterator[tuple[int
         )
         trial.inflations = descender.inflations
         stage, before = f"trying {mode} with the other sign", best.point
-        starts = (best.u, problem.guess)[: 1 if descender.spectral else 2]
-        after = min((trial.descend(stage, u, 6, 1.0).point for u in starts), key=lambda p: p.loss)
+        fresh = np.where(problem.unknowns.is_parameter, best.u, problem.guess)
+        starts = (best.u, fresh if descender.spectral else problem.guess)
+        after = min((trial.descend(stage, u, 8, 1.0).point for u in starts), key=lambda p: p.loss)
         if after.loss < before.loss - 2 * _RIVAL:
             yield from ((r, mode) for r in records if after.terms[r].loss < before.terms[r].loss)

@@ -136,21 +136,20 @@ class Starts:
                 periods.append(period)
         return distinct
 
-    def _with_a_sea(self, u: np.ndarray, tries_directions: bool) -> Descent[Point]:
-        """A few steps from `u`. Under way, each record takes the best of a sea from every side, one
-        from ahead and one from astern."""
+    def _with_a_sea(self, u: np.ndarray, is_cold: bool) -> Descent[Point]:
+        """A few steps from `u`, in which each record takes the best of its first seas."""
         unknowns, descender = self.problem.unknowns, self.descender
         levels = dict.fromkeys(self.spectral, Focus(levels_only=True))
-        steered = [m for m in self.spectral.values() if tries_directions and m.feels_direction]
+        seas = [model.sea_starts() for model in self.spectral.values() if is_cold]
         tries = []
-        for ahead in (-1.5, 1.5) if steered else (0.0,):
+        for choice in range(max(map(len, seas), default=1)):
             values = unknowns.values(u)
-            for model in steered:
-                values[model.places_of("ahead")[0]] = ahead
-            start = descender.descend(
-                "finding the sea", unknowns.coordinates(values), 4, 5.0, levels
-            )
-            tries.append(descender.descend("finding the sea", start.u, 8, 1.0))
+            for changes in (sea[choice % len(sea)] for sea in seas):
+                values[list(changes)] += list(changes.values())
+            start = unknowns.coordinates(values)
+            if is_cold:
+                start = descender.descend("finding the sea", start, 5, 5.0, levels).u
+            tries.append(descender.descend("finding the sea", start, 8 if is_cold else 5, 0.5))
         if len(tries) == 1 or len(self.spectral) == 1:
             return min(tries, key=_loss)
         u, (mean, weight) = min(tries, key=_loss).u.copy(), unknowns.priors

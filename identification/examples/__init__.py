@@ -11,7 +11,7 @@ from diffsea.files.output import staged
 
 _HOME = Path(__file__).parent
 # Each example's white noise, over a channel's standard deviation.
-_NOISE = {"workboat": 0.05, "decay": 0.02}
+_NOISE = {"workboat": 0.05, "decay": 0.02, "log": 0.02}
 _FILES = ("case.toml", "truth.toml", "record.csv")
 
 

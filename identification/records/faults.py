@@ -39,13 +39,18 @@ def frozen(values: np.ndarray) -> np.ndarray:
 
 def spikes(values: np.ndarray) -> np.ndarray:
     """Up to four samples in a row that jump much further than the motion around them does."""
+    # A value that is held over several rows counts once.
+    firsts = np.flatnonzero(np.diff(values, prepend=np.inf))
+    repeats, values = np.diff(firsts, append=len(values)), values[firsts]
+    if len(values) < 9:
+        return np.zeros(repeats.sum(), bool)
     jump = np.abs(values - ndimage.median_filter(values, 9, mode="nearest"))
     pace = ndimage.percentile_filter(np.abs(np.diff(values, prepend=values[0])), 75, 81)
     marked = jump > np.maximum(6 * pace, 0.5 * _size(values))
     # The median filter cannot judge the two ends, so they go by their neighbours.
     for end, inner in ((0, values[1:4]), (-1, values[-4:-1])):
         marked[end] = abs(values[end] - np.median(inner)) > max(12 * pace[end], 3 * _size(values))
-    return marked
+    return np.repeat(marked, repeats)
 
 
 def without_faults(values: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -7,10 +7,12 @@ phase. The fields are
 
     sea     spectrum       the logarithm of the wave spectrum, by wave frequency
             ahead, abeam   the direction and spread, by wave frequency
+            trains         in their place, the logarithms of two JONSWAP trains' levels, peak
+                           frequencies and peakedness: one mode alone could not tell a free
+                           spectrum from its own resonance
     load    gain, phase    each mode's free factor, by encounter frequency
             share          the logit of each mode's share that is incoherent with the others
             gust           the logarithm of a broad roll moment, such as the wind's
-            peak           for one mode alone, the height, place and width of a JONSWAP peak
     noise   white, drift   the logarithms of each sensor's floors
 """
 
@@ -24,15 +26,14 @@ from identification.spectral.encounter import Grid
 from identification.spectral.periodogram import Periodogram
 
 GROUPS = (
-    ("abeam", "ahead", "spectrum"),
-    ("gain", "gust", "peak", "phase", "share"),
+    ("abeam", "ahead", "spectrum", "trains"),
+    ("gain", "gust", "phase", "share"),
     ("drift", "white"),
 )
 _KNOTS = 40
 # The standard deviation of the log spectrum's curvature by log frequency, over a knot's span. A
-# JONSWAP peak's is about 150. One mode alone could not tell so free a spectrum from its resonance,
-# so it gets a smoother one, with one such peak.
-_CURVATURE, _CURVATURE_ALONE = 70.0, 30.0
+# JONSWAP peak's is about 150.
+_CURVATURE = 70.0
 # The standard deviations of the logarithm of a load's size: its level, and its course by frequency.
 _GAINS = {"heave": (0.1, 0.15), "roll": (0.5, 0.5), "pitch": (0.2, 0.25)}
 _PHASE = 0.15
@@ -63,15 +64,13 @@ def _smooth(omega: np.ndarray, length: float, count: int) -> tuple[np.ndarray, n
     return shapes * np.sign(shapes[0]), np.sqrt(np.maximum(strengths[::-1][:count] / len(x), 1e-6))
 
 
-def _spectrum(
-    omega: np.ndarray, peak: float, level: float, curvature: float
-) -> tuple[np.ndarray, Field]:
+def _spectrum(omega: np.ndarray, peak: float, level: float) -> tuple[np.ndarray, Field]:
     """A spline, in the shapes on which its roughness penalty is diagonal, about a broad hump."""
     x = np.log(omega / peak)
     span = np.ptp(x) / (_KNOTS - 3)
     knots = x[0] + span * np.arange(-3, _KNOTS + 1)
     splines = BSpline.design_matrix(x, knots, 3, extrapolate=True).toarray()
-    bends = np.diff(np.eye(_KNOTS), 2, axis=0) / (curvature * span**2 * (0.08 / span) ** 0.5)
+    bends = np.diff(np.eye(_KNOTS), 2, axis=0) / (_CURVATURE * span**2 * (0.08 / span) ** 0.5)
     precision, shapes = np.linalg.eigh(bends.T @ bends + np.diag(np.linspace(1, 1.01, _KNOTS)) / 36)
     shapes *= np.sign(shapes[0]) * _KNOTS**0.5
     centres = knots[2:-2]
@@ -102,19 +101,21 @@ def allowances(
         energy = motions[:, 0] * measured.widths * (measured.counts > 0)
         peak = float(np.exp(np.average(np.log(omega), weights=energy**2)))
         level = np.average(motions[:, 0] / slope, weights=energy)
-        curvature = _CURVATURE_ALONE if is_alone else _CURVATURE
-        bases["spectrum"], fields["spectrum"] = _spectrum(grid.omega, peak, float(level), curvature)
         if is_alone:
-            fields["peak"] = Field(
-                np.array([0.8, np.log(peak), np.log(0.07)]), np.array([1, 0.4, 0.25])
-            )
-        shapes, stds = _smooth(grid.omega, 0.22, 0 if is_alone else 12)
-        bases["ahead"] = bases["abeam"] = np.hstack([np.ones((len(shapes), 1 - is_alone)), shapes])
-        stds = np.append([2.0] * (1 - is_alone), 2 * stds)
-        fields["ahead"] = fields["abeam"] = Field(0 * stds, stds)
+            energy = energy / slope / (1 + (peak / omega / 2) ** 8)
+            peak = float(np.exp(np.average(np.log(omega), weights=energy**2)))
+            height = np.log(np.average(motions[:, 0] / slope, weights=energy))
+            means = [[height, np.log(peak), 0.8], [height - 5, np.log(1.7 * peak), 0.6]]
+            fields["trains"] = Field(np.array(means), np.array([[3, 0.4, 0.6], [3, 0.4, 0.4]]))
+        else:
+            bases["spectrum"], fields["spectrum"] = _spectrum(grid.omega, peak, float(level))
+            shapes, stds = _smooth(grid.omega, 0.22, 12)
+            bases["ahead"] = bases["abeam"] = np.hstack([np.ones((len(shapes), 1)), shapes])
+            stds = 2 * np.append(1, stds)
+            fields["ahead"] = fields["abeam"] = Field(0 * stds, stds)
 
-    trust = 0.2 if is_idealised else 1.0
-    shapes, stds = _smooth(grid.cells, 0.35, 0 if is_alone else 9)
+    trust = 0.2 if is_idealised else 1.4 if is_alone else 1.0
+    shapes, stds = _smooth(grid.cells, 0.35, 9)
     bases["gain"] = np.hstack([np.ones((len(shapes), 1)), shapes])
     gains = np.array([[_GAINS[m][0], *(trust * _GAINS[m][1] * stds)] for m in modes])
     if has_free_slope:

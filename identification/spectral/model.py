@@ -6,6 +6,7 @@ residuals of unit variance, whose Gauss-Newton matrix is the Fisher information.
 """
 
 import copy
+import threading
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -39,6 +40,8 @@ _SLOPE_PRIORS = {"roll_slope_linear": 0.2, "roll_slope_quadratic": 0.05}
 _VOID = 2 * STRUCTURED
 # A coefficient moves in even steps up to this size.
 _EVEN = 4.0
+# Threads take turns to start a solve, so that only one of them compiles it. The solves overlap.
+_DISPATCH = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -169,11 +172,18 @@ class SpectralModel(RecordModel):
         ]
         return [x + self._numbers * ~is_free, *groups]
 
-    @property
-    def feels_direction(self) -> bool:
-        """Whether the sea's direction is fitted, and shifts the frequencies at which it is met."""
+    def sea_starts(self) -> list[dict[int, float]]:
+        """Changes to the first guess of the sea, by place, that lead to different optima: under
+        way, a sea from ahead and one from astern; for one mode alone, one train and two."""
+        if "trains" in self.coefficients:
+            return [
+                {},
+                dict(zip(self.places_of("trains")[[1, 3, 4]], (-0.2, 4.0, 0.1), strict=True)),
+            ]
         doppler = abs(self.speed) * np.sqrt(np.prod(self.measured.band)) / GRAVITY
-        return self.measurement.options.sea == "unknown" and doppler > 0.02
+        if "ahead" in self.coefficients and doppler > 0.02:
+            return [{self.places_of("ahead")[0]: ahead} for ahead in (-1.2, 1.2)]
+        return [{}]
 
     def places_of(self, field: str) -> np.ndarray:
         """Where a field's coefficients are in the fit's vector."""
@@ -189,9 +199,9 @@ class SpectralModel(RecordModel):
         chunk = 4 * -(-max(sum(name in self.places for name in names), 1) // 4)
         along = np.eye(len(names))[[names.index(name) for name in by]]
         along = np.pad(along, ((0, -len(by) % chunk if by else chunk), (0, 0)))
-        runs = [
-            self._response.with_slopes(x, a, *groups) for a in np.split(along, len(along) // chunk)
-        ]
+        with _DISPATCH:
+            parts = np.split(along, len(along) // chunk)
+            runs = [self._response.with_slopes(x, part, *groups) for part in parts]
         packed, slopes, extra = (np.asarray(part) for part in runs[0])
         of_vessel = np.concatenate([np.asarray(run[1])[:chunk] for run in runs])[: len(by)]
         labels = [*by, *(name for group in self.coefficients.values() for name in group)]

@@ -31,6 +31,14 @@ def _at_points(by_cell: Float[Array, "... cell"]) -> Float[Array, "... point"]:
     return points.reshape(*by_cell.shape[:-1], -1)
 
 
+def two_trains(trains: Float[Array, "2 3"], omega: Array) -> Array:
+    """The logarithm of the sum of two JONSWAP spectra."""
+    level, peak, peakedness = trains.T[:, :, None]
+    x = jnp.log(omega) - peak
+    logs = level - 5 * x - 1.25 * jnp.expm1(-4 * x) + peakedness * jnp.expm1(-((x / 0.08) ** 2) / 2)
+    return jnp.logaddexp(*logs)
+
+
 def spreading(ahead: Array, abeam: Array, directions: Array) -> tuple[Array, Array]:
     """The von Mises density at each frequency and direction, to starboard and to port.
 
@@ -115,6 +123,9 @@ class Response(eqx.Module):
         )
 
     def _curves(self, sea: Fields) -> Float[Array, "field frequency"]:
+        if "trains" in sea:
+            spectrum = two_trains(sea["trains"], self.nodes.omega[:: len(self.directions)])
+            return jnp.stack([0 * spectrum, 0 * spectrum, spectrum])
         return jnp.array([self.bases[name] @ sea[name] for name in sorted(sea)])
 
     def _weights(self, curves: Float[Array, "field frequency"]) -> Float[Array, "2 node"]:
@@ -155,10 +166,6 @@ class Response(eqx.Module):
         """With the allowances for what the model of the load lacks."""
         modes = self.vessel.modes
         gain = jnp.exp(load["gain"] @ self.bases["gain"].T)
-        if "peak" in load:
-            height, place, width = load["peak"]
-            distance = (jnp.log(self.cells) - place) / jnp.exp(width)
-            gain *= jnp.exp(height / 2 * jnp.exp(-(distance**2) / 2))
         phase = jnp.pad(load["phase"] @ self.bases["phase"].T, ((1, 0), (0, 0)))
         kept = jnp.sqrt(jax.nn.sigmoid(-load["share"]))
         number, rows = dict(zip(entries(len(modes)), met, strict=True)), []
@@ -285,7 +292,12 @@ class Response(eqx.Module):
         (products, dynamics), (d_products, d_dynamics) = slopes(of_vessel, (along,), x)
         weights = self._weights(self._curves(sea))
         met, d_met = slopes(lambda p: self._met(p, weights), (d_products,), products)
-        if sea:
+        if "trains" in sea:
+            by_sea = slopes(
+                lambda s: self._met(products, self._weights(self._curves(s))), (units(sea),), sea
+            )
+            d_met = jnp.concatenate([d_met, by_sea[1]])
+        elif sea:
             d_met = jnp.concatenate([d_met, self._met_by_sea(products, sea)])
         loads, d_loads = slopes(lambda m: self._allowed(m, load), (d_met,), met)
         by_load = slopes(lambda f: self._allowed(met, f), (units(load),), load)[1]

@@ -2,21 +2,34 @@
 
 import jax
 import numpy as np
+from jaxtyping import Array
 
 from identification.spectral.model import SpectralModel
-from identification.spectral.response import spreading
+from identification.spectral.response import spreading, two_trains
 from identification.summary import Sea
 from identification.uncertainty import Posterior
+
+
+@jax.jit
+def _trains_with_slopes(x: Array, omega: Array) -> tuple[Array, Array]:
+    trains = x.reshape(2, 3)
+    return two_trains(trains, omega), jax.jacfwd(two_trains)(trains, omega).reshape(-1, 6)
 
 
 def estimated_sea(model: SpectralModel, posterior: Posterior) -> Sea:
     """The sea over the frequencies at which the record fixes its density about as well as any."""
     fit, bases = posterior.fit, model.allowances.bases
-    places, omega = model.places_of("spectrum"), model.grid.omega
+    omega = model.grid.omega
+    if "trains" in model.coefficients:
+        places = model.places_of("trains")
+        logs, basis = map(np.asarray, _trains_with_slopes(fit.values[places], omega))
+    else:
+        places, basis = model.places_of("spectrum"), bases["spectrum"]
+        logs = basis @ fit.values[places]
     gradients = np.zeros((len(omega), len(fit.sizes)))
-    gradients[:, places] = bases["spectrum"] * fit.sizes[places]
+    gradients[:, places] = basis * fit.sizes[places]
     covariance = posterior.covariance(gradients)
-    stds, logs = np.sqrt(np.diag(covariance)), bases["spectrum"] @ fit.values[places]
+    stds = np.sqrt(np.diag(covariance))
     known = np.flatnonzero(stds**2 < stds.min() ** 2 + 0.8)
     rows = slice(known[0], known[-1] + 1)
     omega, stds, density = omega[rows], np.minimum(stds[rows], 20), np.exp(logs[rows])

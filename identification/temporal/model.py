@@ -226,7 +226,10 @@ class TimeModel(RecordModel):
         scores = np.zeros((len(names), *heard.density.shape))
         for c, (misfit, inflation) in enumerate(zip(misfits, inflations, strict=True)):
             weight, own, n = 1 / misfit.noise(inflation), [*range(count), count + c], len(misfit.ts)
-            is_silent = bool(n * misfit.variance * (1 - misfit.nrmse**2) * weight < CHANCE)
+            is_silent = bool(
+                n * misfit.variance * (1 - misfit.nrmse**2)
+                < CHANCE * misfit.noise(heard.inflations[c])
+            )
             weight *= not is_silent
             triangle = np.linalg.qr(np.vstack([misfit.slopes, misfit.residuals]).T, mode="r")
             rows.append(np.zeros((len(triangle), len(names) + 1)))
