@@ -45,9 +45,10 @@ def main(count=120, first=1000, roll_alone=False):
         error, peak, width, covers = part.T
         given = np.isfinite(error)
         print(
-            f"{title:10}  median error {np.median(error):.1%}, within 5% {np.mean(error <= 0.05):.0%},"
-            f" no interval {np.mean(~given):.0%}, others cover {covers[given].mean():.0%} with median"
-            f" half-width {np.nanmedian(width):.1%}; peak method: median {np.median(peak):.1%},"
+            f"{title:10}  median error {np.median(error):.1%},"
+            f" within 5% {np.mean(error <= 0.05):.0%}, no interval {np.mean(~given):.0%},"
+            f" intervals cover {covers.mean():.0%} with median half-width"
+            f" {np.nanmedian(width):.1%}; peak method: median {np.median(peak):.1%},"
             f" within 5% {np.mean(peak <= 0.05):.0%}, worst {peak.max():.0%}"
         )
     error, _, _, covers = rows.T

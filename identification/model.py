@@ -51,7 +51,7 @@ class Term(abc.ABC):
 
     @abc.abstractmethod
     def inflations(self, is_parameter: np.ndarray) -> list[float]:
-        """The factor by which each channel's samples are overcounted. The mask spans all unknowns."""
+        """How many times each channel's samples are overcounted. The mask spans all unknowns."""
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,7 @@ def _short(comparison: Comparison, periods: list[float]) -> Iterator[Notice]:
         yield Notice(
             code="short_record",
             message=f"{record.name} lasts {duration / max(periods):.0f} natural periods, which is "
-            f"too few for the intervals to be sure. Record at least {enough * max(periods):,.0f} s.",
+            f"too few for sure intervals. Record at least {enough * max(periods):,.0f} s.",
         )
 
 

@@ -57,13 +57,13 @@ class FitResult:
         return self.linearisation.problem.vessel.replace(**values)
 
     def series(self, record: int = 0) -> pd.DataFrame:
-        """One record's measured and predicted motions, or spectra, in SI and the project's signs."""
+        """One record's measured and predicted motions, or spectra, in SI and diffsea's signs."""
         return self.linearisation.comparisons[record].to_frame()
 
     def sampled(self, draws: int = 500, chains: int = 4, seed: int = 0) -> "FitResult":
         """This fit with its posterior sampled by NUTS, which needs the `bayes` extra.
 
-        The new result's `draws` holds them in SI, and `summary.posterior` their intervals and R-hat.
+        The new result's `draws` holds them in SI, and `summary.posterior` intervals and R-hat.
         """
         from identification.sampling import sample
 

@@ -15,7 +15,7 @@ from identification.problem import Problem
 
 @dataclass(frozen=True)
 class Oscillator:
-    """What a record shows of one mode. `error` is how far, as a logarithm, the period may be off."""
+    """What a record shows of one mode. `error` is how far the period's logarithm may be off."""
 
     record: int
     mode: str

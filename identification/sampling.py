@@ -106,7 +106,7 @@ def sample(
     if stuck or divergences > 0.01 * draws * chains:
         message = (
             f"The chains have not mixed (divergences: {divergences}, largest R-hat: "
-            f"{max(x.r_hat for x in found.values()):.2f}), so the posterior's intervals must not be "
+            f"{max(x.r_hat for x in found.values()):.2f}), so these intervals must not be "
             "used. Take more draws, or give priors."
         )
         notices.append(Notice(code="not_mixed", message=message, parameters=stuck))

@@ -121,7 +121,9 @@ def _reversals(descender: Descender, best: Descent[Point]) -> Iterator[tuple[int
         trial.inflations = descender.inflations
         stage, before = f"trying {mode} with the other sign", best.point
         fresh = np.where(problem.unknowns.is_parameter, best.u, problem.guess)
-        starts = (best.u, fresh if descender.spectral else problem.guess)
+        starts = [best.u, fresh if descender.spectral else problem.guess]
+        if descender.spectral and before.structured > STRUCTURED:
+            starts[1] = Starts(trial).optima(problem.guess)[0].u
         after = min((trial.descend(stage, u, 8, 1.0).point for u in starts), key=lambda p: p.loss)
         if after.loss < before.loss - 2 * _RIVAL:
             yield from ((r, mode) for r in records if after.terms[r].loss < before.terms[r].loss)

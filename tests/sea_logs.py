@@ -102,7 +102,7 @@ def rolling(p, slope, step, gmt, mass):
 def log(
     trains, seed, speed=0.0, duration=1800.0, rate=5, odd=False, gmt=None, mass=None, **changes
 ):
-    """A table of the three motions, with sensor noise. `gmt` and `mass` may be functions of time."""
+    """A table of the three motions, with sensor noise. `gmt` and `mass` may vary with time."""
     rng, p = np.random.default_rng(seed), reference.DEFAULTS | BOAT | changes
     step, lead = 0.1, 1000
     steps = round(duration / step) + lead

@@ -71,7 +71,7 @@ def stretches(
     """Each stretch of a channel that is left out, in order of time."""
     reasons: tuple[Literal["frozen", "spike"], ...] = ("frozen", "spike")
     found = [
-        LeftOut(channel=mode, reason=reason, start=ts[start], end=ts[end - 1])
+        LeftOut(channel=mode, reason=reason, start=float(ts[start]), end=float(ts[end - 1]))
         for reason in reasons
         for start, end in zip(*runs(faults[reason]), strict=True)
     ]

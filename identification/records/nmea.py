@@ -166,7 +166,7 @@ def _times(reader: _Reader, kind: str, lines: np.ndarray, own: np.ndarray) -> np
         raise InputError("the log holds fewer than two timed attitude sentences.")
     if (back := np.maximum.accumulate(ticks) - ticks).max() > 5:
         raise InputError(
-            f"line {lines[timed[np.argmax(back > 5)]]:.0f}: time runs backwards. Split the log there."
+            f"line {lines[timed[np.argmax(back > 5)]]:.0f}: time runs backwards. Split the log."
         )
     ts[timed] = _shared_out(np.maximum.accumulate(ticks)) - ticks[0]
     return ts
@@ -220,6 +220,6 @@ def read_log(path: Path, with_doubtful_heave: bool) -> Log:
         ahead = np.interp(ts + 5, ts, place) - np.interp(ts - 5, ts, place)
         columns["heading [deg]"] = np.angle(ahead, deg=True)
     if place is not None:
-        columns |= {"north [m]": place.real, "east [m]": place.imag}
+        columns |= {"north [m]": np.real(place), "east [m]": np.imag(place)}
     counts = {name: n for name, n in reader.counts.items() if n and not name.startswith("$")}
     return Log(Table(pd.DataFrame(columns, index=lines.astype(int))), kind, counts)

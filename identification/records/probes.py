@@ -14,7 +14,7 @@ from diffsea.waves.dispersion import wavenumber
 from identification.case import Probe
 
 # Two probes separate the incident from the reflected wave unless their spacing is within a
-# twentieth of a wavelength of a whole number of half wavelengths. This is that test, for any number.
+# twentieth of a wavelength of a whole number of half wavelengths. This is that test for any array.
 _SEPARABLE = math.sin(0.1 * math.pi) ** 2
 _MOST_COMPONENTS = 65_536
 
@@ -48,7 +48,7 @@ def _transforms(
     even = [interpolate.Akima1DInterpolator(s.ts, s.values, method="makima")(ts) for s in series]
     even = np.nan_to_num(even - np.nanmean(even, axis=1, keepdims=True))
     omega = 2 * np.pi * fft.rfftfreq(size, step)[1:-1]
-    amplitudes = np.conj(fft.rfft(even, size))[:, 1:-1] * 2 / size
+    amplitudes = np.conj(np.fft.rfft(even, size))[:, 1:-1] * 2 / size
     return omega, amplitudes * np.exp(1j * omega * start)
 
 
@@ -59,7 +59,7 @@ def _energetic(amplitudes: np.ndarray) -> np.ndarray:
     clear = np.cumsum(np.maximum(power - 3 * np.median(power[len(power) // 2 :]), 0))
     peak = np.argmax(power * (power > 0.05 * power.max()) * np.arange(len(power)))
     count = min(max(5 * (peak + 1), np.searchsorted(clear, 0.99 * clear[-1])), len(power))
-    limits.refuse_past(_MOST_COMPONENTS, count, "wave components", "Narrow `window`.")
+    limits.refuse_past(_MOST_COMPONENTS, int(count), "wave components", "Narrow `window`.")
     return np.arange(count)
 
 

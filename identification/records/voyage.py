@@ -10,7 +10,9 @@ from diffsea.files.build import track_through
 from diffsea.files.table import Table
 from identification.case import TRACK_COLUMNS, RecordOptions
 
-_KINDS = dict(zip(TRACK_COLUMNS, ("length", "length", "angle", "speed"), strict=True))
+_KINDS: dict[str, str] = dict(
+    zip(TRACK_COLUMNS, ("length", "length", "angle", "speed"), strict=True)
+)
 
 
 def track_of(

@@ -92,7 +92,7 @@ def _replay(result: FitResult) -> dict[str, Any]:
 
 
 def _from_objects(result: FitResult, files: dict[str, str]) -> dict[str, Any]:
-    """A case for a fit made in memory. Its records are saved beside it, and probes as their waves."""
+    """A case for a fit made in memory. Its records, and any probes' waves, are saved beside it."""
     problem = result.linearisation.problem
     case = {
         "vessel": settings_of(problem.vessel),

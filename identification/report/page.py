@@ -35,7 +35,8 @@ def render(result: FitResult) -> str:
     summary, problem = result.summary, result.linearisation.problem
     with drawing.style():
         pictures = list(map(_pictures, result.linearisation.comparisons, summary.records))
-        pairs = None if result.draws is None else pair_plot(result.draws, list(result.draws)[1:])
+        draws = result.draws
+        pairs = None if draws is None else pair_plot(draws, list(draws.columns[1:]))
     level, headline = verdict(summary)
     estimates, derived = every_estimate(summary), every_derived(summary)
     periods = [row for row in derived if row[0].endswith("_period")]

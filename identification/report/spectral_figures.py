@@ -20,7 +20,7 @@ def _spectra(fit: SpectralComparison, summary: RecordSummary) -> Picture:
         drawing.line(series, ts, factor * values, MEASURED)
         drawing.mark_left_out(series, record, mode)
         series.set_ylabel(f"{name} [{unit}]")
-        scale, expected = factor**2, fit.expected[used, c, c].real
+        scale, expected = factor**2, np.real(fit.expected[used, c, c])
         band = scale * low[:, c], scale * high[:, c]
         panel.fill_between(omega, *band, color=PREDICTED, alpha=0.18, lw=0, label="95% scatter")
         panel.plot(
@@ -46,7 +46,7 @@ def _spectra(fit: SpectralComparison, summary: RecordSummary) -> Picture:
     figure.legend(*axes[0, 1].get_legend_handles_labels(), loc="outside upper right", ncols=4)
     axes[-1, 0].set_xlabel("time [s]")
     axes[-1, 1].set_xlabel(_FREQUENCY)
-    caption = "The record, and its spectra against the fitted ones, with the undamped natural frequencies."
+    caption = "The record, its measured and fitted spectra, and the undamped natural frequencies."
     return drawing.picture(figure, caption + " Red stretches are left out." * bool(record.left_out))
 
 
@@ -65,7 +65,7 @@ def _cross_spectra(fit: SpectralComparison) -> Picture:
     for matrices, options in styles:
         smooth = gaussian_filter1d(matrices[used] * weights, 1.5, axis=0)
         for (i, j), (size, turn) in zip(pairs, axes.T, strict=True):
-            coherence = smooth[:, i, j] / np.sqrt((smooth[:, i, i] * smooth[:, j, j]).real)
+            coherence = smooth[:, i, j] / np.sqrt(np.abs(smooth[:, i, i] * smooth[:, j, j]))
             phase = np.degrees(np.angle(coherence))
             phase[1:][(np.abs(np.diff(phase)) > 180) & ("lw" in options)] = np.nan
             size.plot(omega, np.abs(coherence) ** 2, **options)

@@ -96,7 +96,10 @@ class SpectralComparison(Comparison):
         columns, (low, high) = {"encounter_omega [rad/s]": self.measured.omega}, self.scatter
         for c in range(len(self.channels)):
             name, unit = self.record.quantity(c)
-            parts = {"": self.measured.densities[:, c], "_predicted": self.expected[:, c, c].real}
+            parts = {
+                "": self.measured.densities[:, c],
+                "_predicted": np.real(self.expected[:, c, c]),
+            }
             parts |= {"_low": low[:, c], "_high": high[:, c]}
             columns |= {f"{name}{part} [({unit})² s/rad]": x for part, x in parts.items()}
         return pd.DataFrame(columns)[self.measured.counts > 0]

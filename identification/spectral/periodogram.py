@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft, interpolate, ndimage, signal
+from scipy.signal import windows
 
 from diffsea import InputError
 from identification.records.measurement import Measurement
@@ -94,7 +95,7 @@ def _even_series(
         columns = [(record.ts[rows][~np.isnan(x)], x[~np.isnan(x)]) for x in record.values[rows].T]
         even = np.array([interpolate.CubicSpline(*column)(grid) for column in columns])
         pause = 0 if last is None else max(round(min(grid[0] - last, 50 * longest) / step) - 1, 0)
-        taper = signal.windows.tukey(len(grid), min(0.5, 12 * longest / np.ptp(times)))
+        taper = windows.tukey(len(grid), min(0.5, 12 * longest / np.ptp(times)))
         series.append(np.pad(signal.detrend(even), ((0, 0), (pause, 0))))
         tapers.append(np.pad(taper, (pause, 0)))
         last = grid[-1]
@@ -118,7 +119,7 @@ def _band(omega: np.ndarray, power: np.ndarray, natural: np.ndarray) -> tuple[fl
 def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
     """Of a record whose channels have roughly these natural periods in s."""
     series, taper, step = _even_series(record, periods.min(), periods.max())
-    transform = np.conj(fft.rfft(series * taper)) * np.sqrt(step / (np.pi * taper @ taper))
+    transform = np.conj(np.fft.rfft(series * taper)) * np.sqrt(step / (np.pi * taper @ taper))
     spacing = 2 * np.pi / (len(taper) * step)
     omega = spacing * np.arange(transform.shape[1])
     motion = np.abs(transform) ** 2 / (omega + spacing) ** (2 * np.array(record.orders)[:, None])
@@ -126,7 +127,7 @@ def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
     low, high = max(low, 3 * spacing), min(high, omega[-2])
     if high < 2 * low or high < 2 * np.pi / periods.max() * (record.options.band is None):
         raise InputError(
-            f"a sample every {step:.3g} s, from {low:.3g} to {high:.3g} rad/s, cannot show a natural "
+            f"samples {step:.3g} s apart, from {low:.3g} to {high:.3g} rad/s, cannot show a natural "
             f"period of {periods.max():.3g} s. Log faster, widen `band`, or check the time's unit."
         )
     edges = np.unique(np.rint(np.geomspace(low, high, BINS + 1) / spacing).astype(int))

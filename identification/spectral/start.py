@@ -13,7 +13,7 @@ def _best(naturals: np.ndarray, scores: np.ndarray, count: int) -> list[tuple[fl
     profile = scores.max(axis=0)
     peaks = 1 + np.flatnonzero((profile[1:-1] > profile[:-2]) & (profile[1:-1] >= profile[2:]))
     peaks = peaks[np.argsort(-profile[peaks])][:count]
-    return [(2 * np.pi / naturals[i], _RATIOS[scores[:, i].argmax()]) for i in peaks]
+    return [(float(2 * np.pi / naturals[i]), _RATIOS[scores[:, i].argmax()]) for i in peaks]
 
 
 def roll_candidates(model: SpectralModel) -> list[tuple[float, float]]:

@@ -22,8 +22,10 @@ def drift_basis(ts: np.ndarray, values: np.ndarray, longest_period: float) -> np
     s = (ts - ts[0]) / np.ptp(ts)
     shapes = np.vstack([np.cos(np.pi * np.arange(count - 1)[:, None] * s), s, s**2])
     basis = np.linalg.qr(shapes.T)[0].T[1:]
-    is_notable = np.linalg.norm(basis @ values) > _NOTABLE_DRIFT * np.std(values) * len(ts) ** 0.5
-    return basis if is_notable else basis[:0]
+    # Without a taper, the sudden start of a decay would leak into the slow shapes.
+    taper = np.sin(np.pi * s) ** 2
+    slow = np.linalg.norm(basis @ (taper * (values - np.average(values, weights=taper))))
+    return basis if slow > _NOTABLE_DRIFT * np.std(values) * np.linalg.norm(taper) else basis[:0]
 
 
 @dataclass(frozen=True)

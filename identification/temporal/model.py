@@ -115,7 +115,7 @@ def _longest_period(vessel: AbstractVessel, record: Measurement) -> float:
     if record.is_decay:
         return longest
     energy = np.asarray(record.waves.amplitude) ** 2
-    for velocity in np.asarray(record.track.velocity(np.linspace(*record.ts[[0, -1]], 5))):
+    for velocity in np.asarray(record.track.velocity(np.linspace(record.ts[0], record.ts[-1], 5))):
         met = np.abs(np.asarray(record.waves.encounter_frequency(velocity[:2])))
         order = np.argsort(met)
         slowest = met[order][np.argmax(np.cumsum(energy[order]) >= 0.01 * energy.sum())]

@@ -1,4 +1,4 @@
-"""What the model predicts for one record in time, and the derivatives of that, through the solve."""
+"""What the model predicts for one record in time, and its derivatives through the solve."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

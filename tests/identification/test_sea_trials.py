@@ -92,7 +92,7 @@ def test_an_unknown_sea_gives_gm_and_the_sea():
 
 
 def test_a_swell_that_owns_the_roll_peak_does_not_pass_for_the_resonance():
-    table = sea_logs.log([Train(0.2, 5, 140, 25), Train(2.5, 9, 270, 5, 8)], 1, odd=True)
+    table = sea_logs.log([Train(0.2, 5, 140, 25), Train(2.5, 8, 270, 5, 8)], 1, odd=True)
     assert sea_logs.gm_from_the_peak(table) < 0.4
     assert_gm(fitted(table))
 
@@ -108,9 +108,8 @@ def test_a_known_spectrum_gives_gm_and_names_a_reversed_channel():
     assert_gm(result := fitted(table, 3.0, "spectrum", waves))
     assert "sign_reversed" not in codes(result)
     result = fitted(table, 3.0, "spectrum", waves, signs={"roll": -1})
-    assert ["roll fits" in w.message for w in result.warnings if w.code == "sign_reversed"] == [
-        True
-    ]
+    (reversal,) = (w.message for w in result.warnings if w.code == "sign_reversed")
+    assert "roll fits" in reversal
 
 
 def test_an_unknown_sea_cannot_tell_gm_from_inertia():
