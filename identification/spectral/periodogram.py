@@ -127,7 +127,7 @@ def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
     low, high = max(low, 3 * spacing), min(high, omega[-2])
     if high < 2 * low or high < 2 * np.pi / periods.max() * (record.options.band is None):
         raise InputError(
-            f"samples {step:.3g} s apart, from {low:.3g} to {high:.3g} rad/s, cannot show a natural "
+            f"samples {step:.3g} s apart, from {low:.3g} to {high:.3g} rad/s, cannot show a "
             f"period of {periods.max():.3g} s. Log faster, widen `band`, or check the time's unit."
         )
     edges = np.unique(np.rint(np.geomspace(low, high, BINS + 1) / spacing).astype(int))
