@@ -11,41 +11,76 @@ from diffsea import runtime
 from diffsea.errors import InputError, ShortWaveWarning, SimulationError
 
 if TYPE_CHECKING:
-    from diffsea.files.build import load_case
+    from diffsea.case import Case
+    from diffsea.files.build import load_case, load_fleet
     from diffsea.local_wave.vessel import LocalWaveVessel
     from diffsea.solve.result import Result, State
     from diffsea.solve.simulate import simulate
     from diffsea.solve.step_size import steps_needed
+    from diffsea.solve.stepper import Stepper
+    from diffsea.studies.rao import rao
+    from diffsea.studies.sensitivities import sensitivity
+    from diffsea.studies.statistics import Statistic
+    from diffsea.studies.sweeps import sweep
     from diffsea.track import Track
     from diffsea.vessel import AbstractVessel
+    from diffsea.view.rao_plot import rao_plot
+    from diffsea.view.scene import scene_page
+    from diffsea.view.sensitivity_plot import sensitivity_plot
+    from diffsea.view.sweep_plots import sweep_plots
     from diffsea.waves.field import Waves
+    from diffsea.waves.sea import Sea
 
 __version__ = "0.1.0"
 __all__ = [
     "AbstractVessel",
+    "Case",
     "InputError",
     "LocalWaveVessel",
     "Result",
+    "Sea",
     "ShortWaveWarning",
     "SimulationError",
     "State",
+    "Statistic",
+    "Stepper",
     "Track",
     "Waves",
     "load_case",
+    "load_fleet",
+    "rao",
+    "rao_plot",
+    "scene_page",
+    "sensitivity",
+    "sensitivity_plot",
     "simulate",
     "steps_needed",
+    "sweep",
+    "sweep_plots",
 ]
 
 _HOMES = {
     "AbstractVessel": "vessel",
+    "Case": "case",
     "LocalWaveVessel": "local_wave.vessel",
     "Result": "solve.result",
+    "Sea": "waves.sea",
     "State": "solve.result",
+    "Statistic": "studies.statistics",
+    "Stepper": "solve.stepper",
     "Track": "track",
     "Waves": "waves.field",
     "load_case": "files.build",
+    "load_fleet": "files.build",
+    "rao": "studies.rao",
+    "rao_plot": "view.rao_plot",
+    "scene_page": "view.scene",
+    "sensitivity": "studies.sensitivities",
+    "sensitivity_plot": "view.sensitivity_plot",
     "simulate": "solve.simulate",
     "steps_needed": "solve.step_size",
+    "sweep": "studies.sweeps",
+    "sweep_plots": "view.sweep_plots",
 }
 
 runtime.configure()

@@ -1,20 +1,27 @@
 """The `diffsea` command's frame and its forward verbs. The inverse verbs are added to `app`."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import diffsea
 from diffsea import runtime
-from diffsea.errors import InputError, SimulationError, located
+from diffsea.errors import InputError, SimulationError
+
+if TYPE_CHECKING:
+    from diffsea.files.case import CaseFile
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 
 CasePath = Annotated[Path, typer.Argument(metavar="CASE", help="A TOML case file.")]
+CaseOrFhsim = Annotated[
+    Path, typer.Argument(metavar="CASE", help="A TOML case or FhSim .xml file.")
+]
+Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that diffsea did not write.")]
 
 
@@ -28,6 +35,28 @@ def plain_messages() -> Iterator[None]:
         except (InputError, SimulationError, OSError) as error:
             typer.echo(f"error: {error}", err=True)
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+
+
+@contextmanager
+def counter(what: str) -> Iterator[Callable[[int, int], None]]:
+    """A function of the number done and the total: a bar in a terminal, else a line a tenth."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console, tenths = Console(stderr=True), set()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(what, total=None)
+
+        def show(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+            if not console.is_terminal and 10 * done // total not in tenths:
+                typer.echo(f"{done:,} of {total:,} {what}", err=True)
+            tenths.add(10 * done // total)
+
+        yield show
 
 
 def _show_version(asked: bool) -> None:
@@ -46,23 +75,118 @@ def _start(
     runtime.keep_compiled_code()
 
 
+def _read(case: Path, outputs: Mapping[Path, str], force: bool) -> "CaseFile":
+    """Mistakes in the case, or in the single files to be written, show before JAX has to load."""
+    from diffsea.files.case import read_tables
+    from diffsea.files.ownership import check_file
+
+    tables = read_tables(case)
+    for path, kind in outputs.items():
+        check_file(path, kind, tables.inputs(case), force)
+    return tables
+
+
+def _read_for_folder(case: Path, folder: Path, verb: str, force: bool) -> "CaseFile":
+    from diffsea.files.ownership import MAIN_FILES, check_folder
+
+    tables = _read(case, {}, force)
+    check_folder(folder, MAIN_FILES[verb], tables.inputs(case), force)
+    return tables
+
+
 @app.command()
 def simulate(
-    case: CasePath,
+    case: CaseOrFhsim,
     output: Annotated[Path, typer.Option("--output", "-o", help="A .csv or .nc file.")],
     force: Force = False,
 ) -> None:
     """Run a case in time, and write its motions."""
-    from diffsea.files.case import CaseFile, read_case
+    with plain_messages():
+        tables = _read(case, {output: "series"}, force)
+        from diffsea.commands import runs
+
+        typer.echo(runs.simulate(tables, case, output))
+
+
+@app.command()
+def view(
+    case: CaseOrFhsim,
+    output: Annotated[Path, typer.Option("--output", "-o", help="An .html file.")],
+    force: Force = False,
+) -> None:
+    """Write an animated 3D scene that works offline."""
+    with plain_messages():
+        tables = _read(case, {output: "scene"}, force)
+        from diffsea.commands import runs
+
+        typer.echo(runs.view(tables, case, output))
+
+
+@app.command()
+def convert(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An FhSim .xml file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .toml file.")],
+    force: Force = False,
+) -> None:
+    """Write an FhSim file as a TOML case."""
+    from diffsea.files.case import write_as_toml
 
     with plain_messages():
-        # Mistakes in the case show before JAX has to load.
-        read_case(case, CaseFile)
-        from diffsea.files import series
+        write_as_toml(_read(file, {output: "case"}, force), output)
+    typer.echo(f"Wrote {output}")
 
-        series.check_destination(output, force)
-        loaded = diffsea.load_case(case)
-        with located(case):
-            result = loaded.simulate()
-        series.write_series(result, output)
-        typer.echo(f"Wrote {len(result.ts):,} rows to {output}")
+
+@app.command()
+def rao(
+    case: CasePath,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A .csv file. The plot goes beside it, as .png.")
+    ],
+    time_domain: Annotated[
+        bool, typer.Option("--time-domain", help="Simulate each regular wave.")
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Write response operators over frequency and heading."""
+    with plain_messages():
+        picture = output.parent / f"{output.stem}.png"
+        tables = _read(case, {picture: "picture"} | {output: "rao"}, force)
+        from diffsea.commands import studies
+
+        typer.echo(studies.rao(tables, case, output, time_domain))
+
+
+@app.command()
+def sensitivity(case: CasePath, output: Folder, force: Force = False) -> None:
+    """Rank the parameters by their effect on each statistic."""
+    with plain_messages():
+        tables = _read_for_folder(case, output, "sensitivity", force)
+        from diffsea.commands import studies
+
+        typer.echo(studies.sensitivity(tables, case, output, force))
+
+
+@app.command()
+def sweep(
+    case: CasePath,
+    output: Folder,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Discard an unfinished sweep, and begin again.")
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Run a grid or a sample of cases. An interrupted sweep goes on where it stopped."""
+    with plain_messages():
+        tables = _read_for_folder(case, output, "sweep", force)
+        from diffsea.commands import studies
+
+        with counter("cases") as progress:
+            outcome, is_sound = studies.sweep(
+                tables, case, output, force, restart, scheduler, progress
+            )
+    typer.echo(outcome)
+    if not is_sound:
+        raise typer.Exit(1)

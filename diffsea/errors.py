@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
 
 
 class InputError(ValueError):
@@ -24,6 +26,14 @@ def located(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """A module that an optional extra brings, or an `InputError` that says how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(f"this needs {module}. Run: pip install 'diffsea[{extra}]'") from None
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -7,6 +7,9 @@ TABLE_BYTES = 500_000_000
 ROWS = 5_000_000
 COMPONENTS = 100_000
 STEPS = 20_000_000
+VESSELS = 100
+CASES = 5_000_000
+RESPONSES = 100_000
 
 
 def refuse_past(limit: int, count: float, what: str, fix: str) -> None:

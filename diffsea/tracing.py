@@ -27,6 +27,11 @@ def as_float(value: Any) -> Array:
         return jax.device_put(np.asarray(value, dtype=float))
 
 
+def optional_float(value: Any) -> Array | None:
+    """`as_float`, with None kept."""
+    return None if value is None else as_float(value)
+
+
 def require(value: Any, test: Callable[[np.ndarray], Any], message: str) -> None:
     """Raise `InputError` unless `test` holds throughout `value`. Traced values pass."""
     array = known(value)

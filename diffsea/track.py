@@ -105,6 +105,8 @@ class SampledTrack(Track):
         return (self.ts[0] - slack <= start) & (end <= self.ts[-1] + slack)
 
     def telling_times(self, start: Array, end: Array) -> Float[Array, " n"]:
+        if len(self.ts) == 2:
+            return start[None]
         during = (start <= self.ts) & (self.ts <= end)
         fastest = jnp.argmax(during * jnp.hypot(self.rates[:, 0], self.rates[:, 1]))
         sharpest = jnp.argmax(during * jnp.abs(self.rates[:, 2]))

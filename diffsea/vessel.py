@@ -1,13 +1,18 @@
 """The seam between a vessel and everything that solves, fits or sweeps it."""
 
 import abc
-from collections.abc import Collection, Mapping
+import operator
+from collections.abc import Callable, Collection, Mapping
+from functools import reduce
 from typing import ClassVar, Self
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float
 
+from diffsea.conventions import MODES
 from diffsea.parameter import Parameter
 from diffsea.track import Track
 from diffsea.waves.field import Waves
@@ -16,7 +21,10 @@ from diffsea.waves.field import Waves
 class Dynamics(eqx.Module):
     """A vessel's equations of motion given the load, each term divided by the mass matrix:
 
-    q'' = inverse_mass F - damping q' - drag |q'| q' - stiffness q (1 + hardening q^2)
+    q'' = inverse_mass (F - quadratic_damping |q'| q') - damping q' - stiffness q (1 + hardening q^2)
+
+    `drag` is each mode's quadratic damping times its own inverse mass.
+    Unless `is_coupled`, the matrices are diagonal.
     """
 
     inverse_mass: Float[Array, "mode mode"]
@@ -24,14 +32,43 @@ class Dynamics(eqx.Module):
     stiffness: Float[Array, "mode mode"]
     drag: Float[Array, " mode"]
     hardening: Float[Array, " mode"]
+    is_coupled: bool = eqx.field(static=True, default=True)
+
+    @property
+    def quadratic_damping(self) -> Float[Array, " mode"]:
+        """In SI: the load on each mode per square of its rate."""
+        return self.drag / jnp.diag(self.inverse_mass)
+
+    def poles(self) -> np.ndarray:
+        """The eigenvalues of the linear equations, in 1/s. Takes no traced values."""
+        n = len(self.drag)
+        return np.linalg.eigvals(jax.jacfwd(self)(jnp.zeros(2 * n), jnp.zeros(n)))
+
+    def _times(self, matrix: Array, vector: Array) -> Array:
+        if not self.is_coupled:
+            return matrix * vector
+        # Column by column: XLA fuses this into the time loop, but not a product or a reduction.
+        return reduce(operator.add, (matrix[j] * vector[j] for j in range(len(vector))))
+
+    def accelerator(self) -> Callable[[Array, Array, Array], Array]:
+        """The acceleration as a function of the motion, its rate and the load."""
+        matrices = (self.inverse_mass, self.damping, self.stiffness)
+        inverse_mass, damping, stiffness = (
+            m.T if self.is_coupled else jnp.diag(m) for m in matrices
+        )
+        drag = self.quadratic_damping
+
+        def acceleration(motion: Array, rate: Array, load: Array) -> Array:
+            restoring = self._times(stiffness, motion * (1 + self.hardening * motion**2))
+            pushing = self._times(inverse_mass, load - drag * jnp.abs(rate) * rate)
+            return pushing - self._times(damping, rate) - restoring
+
+        return acceleration
 
     def __call__(self, state: Float[Array, " state"], load: Float[Array, " mode"]) -> Array:
         """The rate of the state, which is the motions and then their rates."""
         motion, rate = jnp.split(state, 2)
-        # Column by column: XLA fuses this into the time loop, but not a product or a reduction.
-        linear = self.inverse_mass * load - self.damping * rate
-        linear = linear - self.stiffness * (motion * (1 + self.hardening * motion**2))
-        return jnp.concatenate([rate, sum(linear.T) - self.drag * jnp.abs(rate) * rate])
+        return jnp.concatenate([rate, self.accelerator()(motion, rate, load)])
 
 
 class AbstractVessel(eqx.Module):
@@ -43,6 +80,16 @@ class AbstractVessel(eqx.Module):
     @abc.abstractmethod
     def modes(self) -> tuple[str, ...]:
         """The modes in which the vessel moves."""
+
+    @property
+    def oscillating_modes(self) -> tuple[str, ...]:
+        """Those that buoyancy gives a natural period."""
+        return tuple(mode for mode in self.modes if mode in MODES)
+
+    @property
+    @abc.abstractmethod
+    def nonlinear_modes(self) -> tuple[str, ...]:
+        """Those that may have quadratic damping or cubic stiffness."""
 
     @property
     @abc.abstractmethod
@@ -61,6 +108,9 @@ class AbstractVessel(eqx.Module):
     def check_sea(self, waves: Waves) -> None:
         """Raise `InputError` if the vessel cannot meet these waves; warn if it does so badly."""
 
+    def check_track(self, track: Track) -> None:
+        """Raise `InputError` if the vessel cannot follow this track."""
+
     @abc.abstractmethod
     def replace(self, **changes: ArrayLike | str | None) -> Self:
         """The same vessel with other values for some parameters."""
@@ -72,6 +122,10 @@ class AbstractVessel(eqx.Module):
     @abc.abstractmethod
     def given(self) -> dict[str, Array]:
         """The numbers that the vessel holds, by name."""
+
+    def independent(self) -> list[str]:
+        """The parameters that are given or have a default, and follow from no other."""
+        return list(self.given())
 
     @abc.abstractmethod
     def value(self, name: str) -> Float[Array, ""]:
@@ -88,6 +142,10 @@ class AbstractVessel(eqx.Module):
     @abc.abstractmethod
     def natural_period(self, mode: str) -> Float[Array, ""]:
         """A mode's undamped, uncoupled period in s."""
+
+    @abc.abstractmethod
+    def outline(self) -> tuple[Array, Array, Array, Array]:
+        """The hull's length, breadth and draught, and its middle forward of the CG, in m."""
 
     def raw_load(
         self, waves: Waves, t: ArrayLike, north: ArrayLike, east: ArrayLike, heading: ArrayLike
@@ -112,11 +170,15 @@ class AbstractVessel(eqx.Module):
         """
         encounter = waves.encounter_frequency(track.velocity(0.0)[:2])
         load = self.filtered_load(waves, track.pose(0.0)[2], encounter)
+        return (self.receptance(encounter) @ load[..., None])[..., 0]
+
+    def receptance(self, encounter: Float[Array, " n"]) -> Complex[Array, "n mode mode"]:
+        """The steady linear motion per unit load, at encounter frequencies in rad/s."""
         dynamics, omega = self.dynamics(), encounter[:, None, None]
         impedance = (
             dynamics.stiffness - 1j * omega * dynamics.damping - omega**2 * jnp.eye(len(self.modes))
         )
-        return jnp.linalg.solve(impedance, dynamics.inverse_mass @ load[..., None])[..., 0]
+        return jnp.linalg.inv(impedance) @ dynamics.inverse_mass
 
     def rhs(
         self,

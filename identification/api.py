@@ -11,7 +11,7 @@ import threadpoolctl
 
 from diffsea import InputError, LocalWaveVessel, ShortWaveWarning, Waves
 from diffsea.errors import located
-from diffsea.files.case import read_case, validated
+from diffsea.files.sections import read_case, validated
 from identification.case import FitCase, FitOptions
 from identification.descent import Progress
 from identification.diagnostics import diagnose

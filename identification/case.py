@@ -1,22 +1,19 @@
 """The `[fit]` and `[[records]]` tables of a case file. Needs no JAX."""
 
 import math
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from diffsea.errors import InputError, suggestion
-from diffsea.files.case import (
-    CaseFile,
+from diffsea.files.case import CaseFile, TrackSection, Train, VesselValues
+from diffsea.files.sections import (
     FileName,
     LowerCase,
     Number,
     Positive,
+    Range,
     Section,
-    TrackSection,
-    Train,
-    VesselValues,
     check_keys,
     lower_case,
 )
@@ -39,12 +36,6 @@ def _parameter(name: str) -> str:
     return name
 
 
-def _rising(pair: tuple[float, float]) -> tuple[float, float]:
-    if not pair[0] < pair[1]:
-        raise InputError(f"{list(pair)} is empty. Give the smaller number first.")
-    return pair
-
-
 def _keys_among(*known: str) -> AfterValidator:
     def check(table: dict[str, Any]) -> dict[str, Any]:
         check_keys(table, known)
@@ -54,7 +45,6 @@ def _keys_among(*known: str) -> AfterValidator:
 
 
 Name = Annotated[str, LowerCase, AfterValidator(_parameter)]
-Range = Annotated[tuple[float, float], AfterValidator(_rising)]
 ByColumn = Annotated[dict[str, str], LowerCase, _keys_among("time", *_MOTIONS, *TRACK_COLUMNS)]
 
 
@@ -220,9 +210,7 @@ class FitCase(CaseFile):
     monitor: MonitorOptions = Field(default_factory=MonitorOptions)
     records: Annotated[list[RecordSection], Field(min_length=1, max_length=MOST_RECORDS)]  # pyright: ignore[reportGeneralTypeIssues]
 
-    def inputs(self, path: Path) -> list[Path]:
-        """The case's own `path`, and every file that it names."""
-        sections: list[Any] = [*self.waves, self.track]
-        for record in self.records:
-            sections += [record, record.track, *(record.waves or []), *record.probes]
-        return [path, *(path.parent / s.file for s in sections if getattr(s, "file", None))]
+    @model_validator(mode="after")
+    def _alone(self) -> Self:
+        self.require_one_vessel()
+        return self

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import identification
-from diffsea.cli import CasePath, Force, app, plain_messages
-
-Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")]
+from diffsea.cli import CasePath, Folder, Force, app, counter, plain_messages
+from diffsea.errors import import_extra
 
 
 @contextmanager
@@ -44,15 +42,15 @@ def fit(
     draws: Annotated[int, typer.Option(min=20, help="With --sample, draws in each chain.")] = 500,
 ) -> None:
     """Fit a vessel to its records, and write a report."""
-    from diffsea.files.case import read_case
+    from diffsea.files.ownership import MAIN_FILES, check_folder
+    from diffsea.files.sections import read_case
     from identification.case import FitCase
-    from identification.report.ownership import MAIN_FILES, check_folder
 
     with plain_messages():
         # Mistakes in the case or the folder show before JAX has to load.
-        check_folder(output, MAIN_FILES, read_case(case, FitCase).inputs(case), force)
+        check_folder(output, MAIN_FILES["fit"], read_case(case, FitCase).inputs(case), force)
         if sample:
-            import_module("identification.sampling").require_blackjax()
+            import_extra("blackjax", "bayes")
         with _progress() as progress:
             result = identification.fit(case, progress=progress)
             if sample and result.converged:
@@ -73,20 +71,14 @@ def fit(
 @app.command()
 def monitor(case: CasePath, output: Folder, force: Force = False) -> None:
     """Follow GM through a long motion log, and write a report."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from diffsea.files.case import read_case
+    from diffsea.files.ownership import MAIN_FILES, check_folder
+    from diffsea.files.sections import read_case
     from identification.case import FitCase
-    from identification.report.ownership import MONITOR_FILES, check_folder
 
     with plain_messages():
-        check_folder(output, MONITOR_FILES, read_case(case, FitCase).inputs(case), force)
-        with Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("fitting windows", total=None)
-            result = identification.monitor(
-                case, progress=lambda done, total: bar.update(task, completed=done, total=total)
-            )
+        check_folder(output, MAIN_FILES["monitor"], read_case(case, FitCase).inputs(case), force)
+        with counter("windows") as progress:
+            result = identification.monitor(case, progress=progress)
         report = result.save(output, force)
     for warning in result.warnings:
         typer.echo(f"{warning.code}: {warning.message}")
@@ -100,16 +92,16 @@ def monitor(case: CasePath, output: Folder, force: Force = False) -> None:
 def example(
     name: Annotated[
         str,
-        typer.Argument(help="workboat (known waves), decay (a tank test) or log (an unknown sea)."),
+        typer.Argument(help="To fit: workboat, decay or log. To run: study or fleet."),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put it.")],
 ) -> None:
-    """Write a ready case, with a synthetic record, to start from."""
+    """Write a ready, synthetic case to start from."""
     from identification.examples import write_example
 
     with plain_messages():
-        case = write_example(name, folder)
-    typer.echo(f"Wrote a synthetic example. Fit it with: diffsea fit {case} -o {folder / 'fit'}")
+        commands = write_example(name, folder)
+    typer.echo("\n  ".join(["Wrote a synthetic example. Try:", *commands]))
 
 
 def main() -> None:

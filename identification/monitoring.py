@@ -13,7 +13,7 @@ import pandas as pd
 
 from diffsea import InputError, LocalWaveVessel, SimulationError, limits
 from diffsea.errors import located
-from diffsea.files.case import read_case, validated
+from diffsea.files.sections import read_case, validated
 from diffsea.local_wave.parameters import overlay
 from identification.api import fit_measured, one_blas_thread
 from identification.case import FitCase, FitOptions, MonitorOptions

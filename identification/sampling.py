@@ -11,6 +11,7 @@ import pandas as pd
 from jaxtyping import Array, PRNGKeyArray
 
 from diffsea import InputError, SimulationError, limits
+from diffsea.errors import import_extra
 from identification.report.verdict import every_estimate
 from identification.summary import Notice, Sampled, Sampling, Summary
 from identification.uncertainty import Linearisation, Posterior
@@ -21,17 +22,9 @@ _WARM_UP = 300
 _MIXED, _ENOUGH_DRAWS = 1.05, 100
 
 
-def require_blackjax() -> None:
-    """Raise `InputError` if the `bayes` extra is not installed."""
-    try:
-        import blackjax  # noqa: F401
-    except ImportError:
-        raise InputError("sampling needs an extra. Run: pip install 'diffsea[bayes]'") from None
-
-
 def _run(fit: Linearisation, draws: int, chains: int, seed: int) -> tuple[np.ndarray, int]:
     """Every unknown's draws, shaped (chain, draw, unknown), and the number of divergences."""
-    import blackjax
+    blackjax = import_extra("blackjax", "bayes")
 
     problem, unknowns, n = fit.problem, fit.problem.unknowns, len(fit.values)
     losses = [problem.models[r].loss_function(fit.optimum.inflations[r]) for r in problem.fitted]
@@ -75,7 +68,6 @@ def sample(
     fit: Linearisation, summary: Summary, draws: int, chains: int, seed: int
 ) -> tuple[pd.DataFrame, Sampling, list[Notice]]:
     """The parameters' draws, their summary, and a warning if they cannot be relied on."""
-    require_blackjax()
     from blackjax.diagnostics import effective_sample_size, potential_scale_reduction
 
     if draws < 20 or chains < 1:

@@ -1,61 +1,61 @@
 """From a validated case to vessel, waves and track. Degrees and units end here."""
 
 import math
-import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from diffsea.case import Case
 from diffsea.errors import InputError, located
 from diffsea.files import case
 from diffsea.files.table import TIME_NAMES, Table
 from diffsea.local_wave.vessel import LocalWaveVessel
-from diffsea.solve.result import Result, State
-from diffsea.solve.simulate import simulate
+from diffsea.solve.result import State
 from diffsea.track import Track
 from diffsea.waves.field import Waves
-
-
-@dataclass(frozen=True)
-class Case:
-    """A case file's contents, ready for `simulate`. `ts` is None if it has no `[time]`."""
-
-    vessel: LocalWaveVessel
-    waves: Waves
-    track: Track | None
-    ts: np.ndarray | None
-    initial: State | None
-
-    def simulate(self) -> Result:
-        """Run the case."""
-        if self.ts is None:
-            raise InputError("a simulation needs a [time] table, with end and step in s.")
-        return simulate(self.vessel, self.waves, self.ts, self.track, self.initial)
+from diffsea.waves.sea import Sea, sum_of
 
 
 def load_case(path: str | PathLike[str]) -> Case:
-    """Read a TOML case, and the tables that it names."""
-    path = Path(path)
-    tables = case.read_case(path, case.CaseFile)
+    """Read a TOML case or an FhSim file with one vessel, and the tables that it names."""
+    cases = load_fleet(path)
+    if len(cases) > 1:
+        raise InputError(f"{path} has {len(cases)} vessels. Read it with load_fleet.")
+    return cases.popitem()[1]
+
+
+def load_fleet(path: str | PathLike[str]) -> dict[str, Case]:
+    """Read a TOML case or an FhSim file: a `Case` for each of its vessels, by name."""
+    return build_cases(case.read_tables(Path(path)), Path(path))
+
+
+def build_cases(tables: case.CaseFile, path: Path) -> dict[str, Case]:
+    """The cases in the tables of the file `path`. A lone `[vessel]` has the name ""."""
+    members = [(m.name, m.vessel, m.track, m.initial) for m in tables.vessels]
+    time, depth, cases = tables.time, tables.water.depth, {}
+    ts = None if time is None else _output_times(time)
+    start = time.start if time and ts is not None and time.start < ts[0] else None
     with located(path):
-        with located("vessel"):
-            vessel = LocalWaveVessel(**tables.vessel)
-        return Case(
-            vessel,
-            build_waves(tables.waves, tables.water.depth, path.parent),
-            tables.track and build_track(tables.track, path.parent),
-            tables.time and _output_times(tables.time),
-            tables.initial and _initial_state(tables.initial),
-        )
+        sea = _seas(tables.waves, path.parent)
+        for name, values, track, initial in members or [("", tables.vessel, None, None)]:
+            with located(name or "vessel"):
+                vessel = LocalWaveVessel(**values)
+            track, initial = track or tables.track, initial or tables.initial
+            track = track and build_track(track, path.parent)
+            state = initial and _initial_state(initial)
+            cases[name] = Case(vessel, sea, ts, track, state, depth, start)
+    return cases
 
 
 def _output_times(time: case.Time) -> np.ndarray:
-    count = math.floor((time.end - time.start) / time.step + 1e-9) + 1
-    return time.start + time.step * np.arange(count)
+    parts = [
+        x.start + x.step * np.arange(math.floor(x.count + 1e-9) + 1) if x.step else [x.start, x.end]
+        for x in time.outputs or [time]
+    ]
+    ts = np.sort(np.concatenate(parts))
+    return ts[np.append(True, np.diff(ts) > 1e-10 * (time.end - time.start))]
 
 
 def _initial_state(start: case.Initial) -> State:
@@ -65,34 +65,39 @@ def _initial_state(start: case.Initial) -> State:
 
 
 def build_waves(trains: Sequence[case.Train], depth: float, folder: Path) -> Waves:
-    """The sum of the wave trains. A train with no seed takes its own number."""
+    """The sum of the wave trains."""
+    return sum_of(_seas(trains, folder), depth)
+
+
+def _seas(trains: Sequence[case.Train], folder: Path) -> list[Sea]:
+    """A train with no seed takes its own number."""
     seas = []
     for number, train in enumerate(trains, 1):
         with located(f"waves {number}"):
-            seas.append(_train(train, number, depth, folder))
-    return reduce(operator.add, seas) if seas else Waves.calm(depth)
+            seas.append(_sea(train, number, folder))
+    return seas
 
 
-def _train(train: case.Train, number: int, depth: float, folder: Path) -> Waves:
+def _sea(train: case.Train, number: int, folder: Path) -> Sea:
     if isinstance(train, case.RegularTrain):
-        amplitude = train.height / 2 if train.height is not None else train.amplitude
-        omega = 2 * math.pi / train.period if train.period else train.omega
-        return Waves(amplitude, omega, train.direction, math.radians(train.phase_deg), depth)
+        amplitude = train.amplitude or (train.height or 0) / 2
+        period = train.period or 2 * math.pi / (train.omega or math.nan)
+        return Sea.regular(amplitude, period, train.direction, math.radians(train.phase_deg))
     if isinstance(train, case.ComponentTrain):
         with located(train.file):
-            return _components(Table.read(folder / train.file, ["amplitude"]), depth)
+            return Sea.of(_components(Table.read(folder / train.file, ["amplitude"])))
     seed = number if train.seed is None else train.seed
-    options = {"spreading": train.spreading, "components": train.components, "depth": depth}
+    options = {"spreading": train.spreading, "components": train.components}
     if isinstance(train, case.TabulatedTrain):
         with located(train.file):
             omega, density = _spectrum(Table.read(folder / train.file, ["omega", "frequency"]))
-            return Waves.from_spectrum(omega, density, train.direction, seed, **options)
+            return Sea.from_spectrum(omega, density, train.direction, seed, **options)
     gamma = train.gamma or (3.3 if train.kind == "jonswap" else 1.0)
     options |= {"mean_period": train.mean_period, "gamma": gamma}
-    return Waves.jonswap(train.hs, train.tp, train.direction, seed, **options)
+    return Sea.jonswap(train.hs, train.tp, train.direction, seed, **options)
 
 
-def _components(table: Table, depth: float) -> Waves:
+def _components(table: Table) -> Waves:
     coming_from = None if table.find("towards") else table.find("from")
     direction = table.complete(coming_from or table.require("towards", "towards_deg"), "angle")
     return Waves(
@@ -100,7 +105,6 @@ def _components(table: Table, depth: float) -> Waves:
         table.complete(table.require("omega"), "angular frequency"),
         direction + (math.pi if coming_from else 0),
         table.complete(table.require("phase"), "angle"),
-        depth,
     )
 
 

@@ -1,34 +1,40 @@
 """The case file's tables, and their validation. Needs no JAX, so that mistakes show at once."""
 
 import math
-import tomllib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-import pydantic
+import tomli_w
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from diffsea import limits
-from diffsea.errors import InputError, located, suggestion
-from diffsea.files.text import read_text
+from diffsea.errors import InputError, located
+from diffsea.files.fhsim import read_fhsim
+from diffsea.files.output import staged
+from diffsea.files.sections import (
+    FileName,
+    Label,
+    LowerCase,
+    NonNegative,
+    Number,
+    Positive,
+    Section,
+    check_keys,
+    lower_case,
+    read_case,
+    validated,
+)
+from diffsea.files.study_sections import (
+    RaoSection,
+    SensitivitySection,
+    StatisticsSection,
+    SweepSection,
+)
 from diffsea.local_wave import parameters
 
-
-def lower_case(value: Any) -> Any:
-    """A word, or the keys of a table, in lower case."""
-    if not isinstance(value, dict):
-        return value.strip().lower() if isinstance(value, str) else value
-    lowered = {lower_case(key): item for key, item in value.items()}
-    if len(lowered) < len(value):
-        raise InputError("a key is given twice, in different letter case. Keep one.")
-    return lowered
-
-
-def check_keys(keys: Any, known: Any) -> None:
-    """Raise `InputError` for the first of `keys` that is not `known`."""
-    for key in keys:
-        if key not in known:
-            raise InputError(f"unknown key '{key}'. {suggestion(key, known)}")
+# The keys whose values are paths, relative to the case.
+FILE_KEYS = ("file", "result")
 
 
 def _vessel_values(table: dict[str, Any]) -> dict[str, Any]:
@@ -41,30 +47,7 @@ def _vessel_values(table: dict[str, Any]) -> dict[str, Any]:
     return {name: lower_case(value) for name, value in table.items()}
 
 
-LowerCase = BeforeValidator(lower_case)
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Positive = Annotated[Number, Field(gt=0)]
-NonNegative = Annotated[Number, Field(ge=0)]
-FileName = Annotated[str, AfterValidator(lambda name: name.replace("\\", "/"))]
 VesselValues = Annotated[dict[str, Any], LowerCase, AfterValidator(_vessel_values)]
-
-
-class Section(pydantic.BaseModel):
-    """A table of a case file. Keys may be in any letter case; unknown ones are refused."""
-
-    model_config = pydantic.ConfigDict(frozen=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, table: Any) -> Any:
-        if isinstance(table := lower_case(table), dict):
-            check_keys(table, [field.alias or name for name, field in cls.model_fields.items()])
-        return table
-
-    def one_of(self, *keys: str) -> None:
-        """Raise `InputError` unless exactly one of `keys` is given."""
-        if sum(getattr(self, key) is not None for key in keys) != 1:
-            raise InputError(f"give exactly one of {' and '.join(keys)}.")
 
 
 class Water(Section):
@@ -165,16 +148,38 @@ class TrackSection(Section):
         return self
 
 
-class Time(Section):
+class Stretch(Section):
+    """Output times from `start` to `end`, every `step`; with no step, those two alone."""
+
     start: Number = 0.0
     end: Number
-    step: Positive
+    step: Positive | None = None
+
+    @property
+    def count(self) -> float:
+        return (self.end - self.start) / self.step if self.step else 2
+
+
+def _as_stretch(entry: Any) -> Any:
+    return entry if isinstance(entry, dict) else {"start": entry, "end": entry}
+
+
+class Time(Stretch):
+    """The run. `outputs` lists single times and stretches, in place of `step`."""
+
+    outputs: list[Annotated[Stretch, BeforeValidator(_as_stretch)]] | None = None
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.end <= self.start:
             raise InputError("end must come after start.")
-        count = (self.end - self.start) / self.step
+        if self.step is None and not self.outputs:
+            raise InputError("step is missing. Add it.")
+        self.one_of("step", "outputs")
+        stretches = self.outputs or [self]
+        if not all(self.start <= x.start <= x.end <= self.end for x in stretches):
+            raise InputError("each of outputs must run forwards, between start and end.")
+        count = sum(x.count for x in stretches)
         limits.refuse_past(limits.ROWS, count, "output times", "Use a longer step.")
         return self
 
@@ -191,11 +196,31 @@ class Initial(Section):
     excitation: tuple[Number, Number, Number] = (0.0, 0.0, 0.0)
 
 
+class Member(Section):
+    """One of several vessels in one sea. Its parameters stand beside these keys."""
+
+    name: Label
+    vessel: VesselValues
+    track: TrackSection | None = None
+    initial: Initial | None = None
+
+
+def _parameters_gathered(table: Any) -> Any:
+    if not isinstance(table := lower_case(table), dict):
+        return table
+    own = {key: table.pop(key) for key in ("name", "track", "initial") if key in table}
+    return own | {"vessel": table}
+
+
 class CaseFile(Section):
-    """A whole case. A simulation passes over the tables that are for a fit."""
+    """A whole case. Each command passes over the tables that are for another."""
 
     format: Literal[1] = 1
-    vessel: VesselValues
+    vessel: VesselValues = {}
+    vessels: Annotated[
+        list[Annotated[Member, BeforeValidator(_parameters_gathered)]],
+        Field(max_length=limits.VESSELS),
+    ] = []
     water: Water = Field(default_factory=Water)
     waves: list[Train] = []
     track: TrackSection | None = None
@@ -204,55 +229,56 @@ class CaseFile(Section):
     fit: Any = None
     records: Any = None
     monitor: Any = None
+    rao: RaoSection = Field(default_factory=RaoSection)
+    statistics: StatisticsSection = Field(default_factory=StatisticsSection)
+    sensitivity: SensitivitySection = Field(default_factory=SensitivitySection)
+    sweep: SweepSection | None = None
+
+    @model_validator(mode="after")
+    def _one_vessel_or_several(self) -> Self:
+        if not self.vessel and not self.vessels:
+            raise InputError("vessel is missing. Add it.")
+        if self.vessel and self.vessels:
+            raise InputError("give either [vessel] or [[vessels]].")
+        names = [member.name.lower() for member in self.vessels]
+        if twice := [m.name for m in self.vessels if names.count(m.name.lower()) > 1]:
+            raise InputError(f"two vessels are named '{twice[0]}'. Rename one.")
+        return self
+
+    def require_one_vessel(self) -> None:
+        """Raise `InputError` for a case of several."""
+        if self.vessels:
+            raise InputError("[[vessels]] is for simulate and view. Here, give one [vessel].")
+
+    def inputs(self, path: Path) -> list[Path]:
+        """The case's own `path`, and every file that it names."""
+        return [path, *(path.parent / name for name in _files_in(self.model_dump()))]
 
 
-Schema = TypeVar("Schema", bound=pydantic.BaseModel)
-_KINDS = {"regular", "jonswap", "pierson_moskowitz", "spectrum", "components"}
+def _files_in(item: Any) -> Iterator[str]:
+    if isinstance(item, dict):
+        yield from (item[key] for key in FILE_KEYS if isinstance(item.get(key), str))
+        item = list(item.values())
+    for part in item if isinstance(item, list) else ():
+        yield from _files_in(part)
 
 
-def _describe(error: Any) -> str:
-    """One of pydantic's errors, in the case file's own terms."""
-    path = error["loc"]
-    parts = [
-        f" {part + 1}" if isinstance(part, int) else f".{part}"
-        for i, part in enumerate(path)
-        if not (part in _KINDS and i and isinstance(path[i - 1], int)) and part != "[key]"
-    ]
-    place = "".join(parts).lstrip(".")
-    if error["type"] == "missing":
-        return f"{place} is missing. Add it."
-    if error["type"] == "value_error":
-        message = str(error["ctx"]["error"])
-    elif error["type"] == "union_tag_not_found":
-        message = f"kind is missing. Choose from: {', '.join(sorted(_KINDS))}."
-    elif error["type"] == "union_tag_invalid":
-        message = f"unknown kind '{error['ctx']['tag']}'. {suggestion(error['ctx']['tag'], _KINDS)}"
-    elif error["type"] == "list_type" and isinstance(error["input"], dict):
-        message = f"write [[{path[-1]}]], with two pairs of brackets."
-    else:
-        message = (
-            f"{error['msg'].replace('Input should', 'should')}, but is {error['input']!r:.60}."
-        )
-    return f"{place}: {message}" if place else message
-
-
-def validated(schema: type[Schema], tables: Any) -> Schema:
-    """`tables` checked against `schema`."""
-    try:
-        return schema.model_validate(tables)
-    except pydantic.ValidationError as error:
-        raise InputError("\n  ".join(_describe(e) for e in error.errors()[:5])) from None
-
-
-def read_case(path: Path, schema: type[Schema]) -> Schema:
-    """A TOML file checked against `schema`."""
+def read_tables(path: Path) -> CaseFile:
+    """A TOML case, or an FhSim file if its name ends in `.xml`."""
+    if path.suffix.lower() != ".xml":
+        return read_case(path, CaseFile)
     with located(path):
-        text = read_text(path, limits.CASE_BYTES)
-        try:
-            tables = tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(
-                f"this is not valid TOML: {error}. Numbers take a decimal point, words take "
-                "straight quotes, and paths take forward slashes."
-            ) from None
-        return validated(schema, tables)
+        return validated(CaseFile, read_fhsim(path))
+
+
+def write_as_toml(tables: CaseFile, path: Path) -> None:
+    """Write a case that names no other file."""
+    if len(tables.inputs(path)) > 1:
+        raise InputError("only an FhSim .xml file needs converting.")
+    given = tables.model_dump(exclude_unset=True)
+    for member in given.get("vessels", ()):
+        member |= member.pop("vessel")
+    if outputs := given.get("time", {}).get("outputs"):
+        outputs[:] = [x["start"] if x.get("start") == x["end"] else x for x in outputs]
+    with staged(path.parent) as scratch:
+        (scratch / path.name).write_text(tomli_w.dumps(given), encoding="utf-8")

@@ -1,21 +1,28 @@
-"""Reading a user's text file."""
+"""Reading a user's file."""
 
+import io
 from pathlib import Path
 
 from diffsea import limits
 from diffsea.errors import InputError
 
 
-def read_text(path: Path, most_bytes: int) -> str:
-    """The file's text, which must be UTF-8."""
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    """The file's contents."""
     try:
         if not path.is_file():
             raise InputError("there is no such file. Paths in a case are relative to the case.")
         limits.refuse_past(most_bytes, path.stat().st_size, "bytes", "Use a smaller file.")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}.") from None
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """The file's text, which must be UTF-8."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, most_bytes)), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise InputError(
             "this is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel)."
         ) from None
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}.") from None

@@ -15,7 +15,7 @@ from diffsea.errors import InputError, ShortWaveWarning
 from diffsea.local_wave import excitation, parameters, short_waves, stability
 from diffsea.local_wave.jacobian import state_jacobian
 from diffsea.local_wave.parameters import COUPLINGS, PARAMETERS
-from diffsea.tracing import as_float, known
+from diffsea.tracing import known, optional_float
 from diffsea.vessel import AbstractVessel, Dynamics
 from diffsea.waves.field import Waves
 
@@ -23,12 +23,8 @@ _ADDED_MASS = {"heave": "a33", "roll": "a44", "pitch": "a55"}
 _METACENTRIC_HEIGHT = {"roll": "gmt", "pitch": "gml"}
 
 
-def _optional(value: ArrayLike | None) -> Array | None:
-    return None if value is None else as_float(value)
-
-
 def _number() -> Any:
-    return eqx.field(default=None, converter=_optional, kw_only=True)
+    return eqx.field(default=None, converter=optional_float, kw_only=True)
 
 
 class LocalWaveVessel(AbstractVessel):
@@ -104,6 +100,10 @@ class LocalWaveVessel(AbstractVessel):
         fields = {name: getattr(self, name) for name in PARAMETERS}
         return {name: value for name, value in fields.items() if value is not None}
 
+    def independent(self) -> list[str]:
+        names = {*self.given(), *parameters.defaulted(self.modes, self.excitation)}
+        return [name for name in PARAMETERS if name in names]
+
     def replace(self, **changes: ArrayLike | str | None) -> Self:
         """A copy with other values. A period displaces its GM, a gyradius its inertia, and back."""
         options = {"sample_level": self.sample_level, "excitation": self.excitation}
@@ -159,6 +159,10 @@ class LocalWaveVessel(AbstractVessel):
         return parameters.modes_of(self.given())
 
     @property
+    def nonlinear_modes(self) -> tuple[str, ...]:
+        return ("roll",) if "roll" in self.modes else ()
+
+    @property
     def load_time_constant(self) -> Float[Array, ""] | None:
         return self.value("filter_time_constant") if self.excitation == "buoyancy" else None
 
@@ -188,6 +192,9 @@ class LocalWaveVessel(AbstractVessel):
 
     def natural_period(self, mode: str) -> Float[Array, ""]:
         return 2 * np.pi * jnp.sqrt(self.total_inertia(mode) / self.stiffness(mode))
+
+    def outline(self) -> tuple[Array, Array, Array, Array]:
+        return self.value("length"), self.value("breadth"), self.draught, self.value("lcf")
 
     def _matrix(self, diagonal: Callable[[str], ArrayLike], heave_pitch: ArrayLike | None) -> Array:
         entries = {(mode, mode): diagonal(mode) for mode in self.modes}
@@ -241,7 +248,8 @@ class LocalWaveVessel(AbstractVessel):
             hardening = is_roll * self.value("roll_cubic_stiffness")
         damping = jnp.sum(inverse_mass[:, :, None] * self.damping_matrix, axis=1)
         stiffness = jnp.sum(inverse_mass[:, :, None] * self.stiffness_matrix, axis=1)
-        return Dynamics(inverse_mass, damping, stiffness, drag, hardening)
+        is_coupled = any(getattr(self, name) is not None for name in COUPLINGS)
+        return Dynamics(inverse_mass, damping, stiffness, drag, hardening, is_coupled)
 
     def wave_load(self, waves: Waves, heading: ArrayLike) -> Complex[Array, "component mode"]:
         return getattr(excitation, self.excitation)(self, waves, heading)

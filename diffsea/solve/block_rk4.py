@@ -15,9 +15,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from diffsea.solve.equations import Voyage
+from diffsea.solve.equations import Series, Voyage
 from diffsea.solve.interpolation import STENCIL, hermite, lagrange
 from diffsea.solve.load_table import SETTLING_ROWS, load_table
+from diffsea.vessel import Dynamics
 
 # A block's first steps, in filter time constants. They widen as the filter's start-up dies
 # away, so that a filter far faster than the even step is still integrated to fourth order.
@@ -25,23 +26,18 @@ _START_UP = np.diff(-5 * np.log(1 - np.arange(16) / 16))
 _LEAD_ROWS = SETTLING_ROWS + 2 * len(_START_UP) - STENCIL[0]
 
 
-class Outputs(eqx.Module):
-    """States and loads at the output times reached so far, and the largest of each state."""
-
-    values: Float[Array, "time output"]
-    peaks: Float[Array, " state"]
-
-
 class BlockRK4(diffrax.AbstractSolver):
     """The classical fourth-order Runge-Kutta method, `steps` even steps to a Diffrax step.
 
     It takes the load from a table instead of evaluating the term, at a cost that does not
-    depend on the sample level or the filter. Its solver state gathers the outputs at `ts`, by
-    cubic Hermite interpolation.
+    depend on the sample level or the filter. Its solver state is the series at `ts`, by cubic
+    Hermite interpolation, and the largest size of each motion and rate. Where there `is_one`
+    block only, `ts` may be None, for the series at the steps themselves.
     """
 
-    ts: Float[Array, " time"]
+    ts: Float[Array, " time"] | None
     steps: int = eqx.field(static=True)
+    is_one: bool = eqx.field(static=True)
 
     term_structure: ClassVar = diffrax.ODETerm
     interpolation_cls: ClassVar[Callable[..., Any]] = diffrax.LocalLinearInterpolation
@@ -52,21 +48,29 @@ class BlockRK4(diffrax.AbstractSolver):
     def func(self, terms: Any, t0: Any, y0: Any, args: Any) -> Any:
         return terms.vf(t0, y0, args)
 
-    def init(self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any) -> Outputs:
-        n = len(args.vessel.modes)
-        return Outputs(jnp.zeros((len(self.ts), 3 * n)), jnp.zeros(2 * n))
+    def init(self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any) -> tuple[Series, Array]:
+        early = len(_START_UP) * (args.vessel.load_time_constant is not None)
+        count = early + self.steps + 1 if self.ts is None else len(self.ts)
+        blank = jnp.zeros((count, len(args.vessel.modes)))
+        return Series(jnp.zeros(count), blank, blank, blank), jnp.zeros(2 * blank.shape[1])
 
     def step(
         self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any, solver_state: Any, made_jump: Any
-    ) -> tuple[Any, None, dict[str, Any], Outputs, diffrax.RESULTS]:
-        # Without the checkpoint, reverse mode would keep room for every block that might run.
-        run = jax.checkpoint(partial(_block, steps=self.steps), prevent_cse=False)
-        y1, block = run(args, t0, t1, y0, self.ts)
-        outputs = Outputs(
-            jnp.where((self.ts >= t0)[:, None], block.values, solver_state.values),
-            jnp.maximum(block.peaks, solver_state.peaks),
-        )
-        return y1, None, {"y0": y0, "y1": y1}, outputs, diffrax.RESULTS.successful
+    ) -> tuple[Any, None, dict[str, Any], tuple[Series, Array], diffrax.RESULTS]:
+        run = partial(_block, steps=self.steps)
+        if self.is_one:
+            y1, series, peaks = run(args, t0, t1, y0, self.ts)
+        else:
+            # Without the checkpoint, reverse mode would keep room for every block that might run.
+            y1, series, peaks = jax.checkpoint(run, prevent_cse=False)(args, t0, t1, y0, self.ts)
+            is_new = series.ts >= t0
+            series = jax.tree.map(
+                lambda new, old: jnp.where(is_new.reshape(-1, *[1] * (new.ndim - 1)), new, old),
+                series,
+                solver_state[0],
+            )
+            peaks = jnp.maximum(peaks, solver_state[1])
+        return y1, None, {"y0": y0, "y1": y1}, (series, peaks), diffrax.RESULTS.successful
 
 
 class EqualBlocks(diffrax.AbstractStepSizeController):
@@ -93,9 +97,9 @@ class EqualBlocks(diffrax.AbstractStepSizeController):
 
 @partial(jax.jit, static_argnames="steps")
 def _block(
-    voyage: Voyage, t0: Array, t1: Array, y0: Array, ts: Array, steps: int
-) -> tuple[Array, Outputs]:
-    """The state at `t1`, and outputs that hold for those of `ts` that lie in the block."""
+    voyage: Voyage, t0: Array, t1: Array, y0: Array, ts: Array | None, steps: int
+) -> tuple[Array, Series, Array]:
+    """The state at `t1`, a series that holds for those of `ts` in the block, and the peaks."""
     dynamics, tau = voyage.vessel.dynamics(), voyage.vessel.load_time_constant
     n, span = len(voyage.vessel.modes), t1 - t0
 
@@ -105,42 +109,61 @@ def _block(
         widths = jnp.minimum(_START_UP * jax.lax.stop_gradient(tau), span / (steps + 16))
         early = jnp.concatenate([early, jnp.cumsum(widths)])
     step = (span - early[-1]) / steps
-    stages = jnp.concatenate(
-        [
-            jnp.stack([early[:-1], (early[:-1] + early[1:]) / 2], axis=1).ravel(),
-            early[-1] + step / 2 * jnp.arange(2 * steps + 1),
-        ]
-    )
-    grid = stages[::2]
+    early_stages = jnp.stack([early[:-1], (early[:-1] + early[1:]) / 2], axis=1).ravel()
+    stages = jnp.concatenate([early_stages, early[-1] + step / 2 * jnp.arange(2 * steps + 3)])
+    grid = stages[:-1:2]
 
     first = early[-1] - _LEAD_ROWS * step / 2
-    table = load_table(voyage, t0 + first, step / 2, _LEAD_ROWS + 2 * steps + 1 + STENCIL[-1])
-    early_loads = lagrange(table, (stages[: 2 * len(early) - 2] - first) * 2 / step)
-    loads = jnp.concatenate([early_loads, table[_LEAD_ROWS : _LEAD_ROWS + 2 * steps + 1]])
+    table = load_table(voyage, t0 + first, step / 2, _LEAD_ROWS + 2 * steps + 3 + STENCIL[-1])
+    early_loads = lagrange(table, (early_stages - first) * 2 / step)
+    loads = jnp.concatenate([early_loads, table[_LEAD_ROWS : _LEAD_ROWS + 2 * steps + 3]])
+    excess = None if tau is None else y0[-n:] - loads[0]
+
+    def started(settled: Array, t: Array) -> Array:
+        if tau is None or excess is None:
+            return settled
+        return settled + excess * jnp.exp(-jnp.where(t < 0, 0, t) / tau)[:, None]
+
+    loads = started(loads, stages)
+    # One last step of no length puts the final state among the others.
+    widths = jnp.append(jnp.diff(grid), 0.0)
+    motion, rate, peaks = _march(dynamics, y0[:n], y0[n : 2 * n], widths, loads)
+    loads = loads[:-1:2]
+    y1 = jnp.concatenate([motion[-1], rate[-1], *([] if tau is None else [loads[-1]])])
+    if ts is None:
+        return y1, Series(t0 + grid, motion, rate, loads), peaks
+
     t = jnp.clip(ts - t0, -step, span + step)
-    output_loads = lagrange(table, (t - first) * 2 / step)
-    if tau is not None:
-        excess = y0[2 * n :] - loads[0]
-        loads += excess * jnp.exp(-stages / tau)[:, None]
-        output_loads += excess * jnp.exp(-jnp.where(t < 0, 0, t) / tau)[:, None]
+    even = jnp.clip(jnp.floor((t - early[-1]) / step), 0, steps - 1).astype(int)
+    interval = even + jnp.searchsorted(early[1:], t, side="right", method="compare_all")
+    acceleration = jax.vmap(dynamics.accelerator())(motion, rate, loads)
+    series = Series(
+        ts,
+        hermite(grid, motion, rate, interval, t),
+        hermite(grid, rate, acceleration, interval, t),
+        started(lagrange(table, (t - first) * 2 / step), t),
+    )
+    return y1, series, peaks
+
+
+def _march(
+    dynamics: Dynamics, motion: Array, rate: Array, widths: Array, loads: Array
+) -> tuple[Array, Array, Array]:
+    """The motion and rate before each step, and their peaks. `loads` are at every half step."""
+    acceleration = dynamics.accelerator()
 
     # Recomputing the stages in reverse mode is faster than storing them.
     @partial(jax.checkpoint, prevent_cse=False)
-    def advance(y: Array, inputs: tuple[Array, ...]) -> tuple[Array, Array]:
-        h, start, middle, end = inputs
-        k1 = dynamics(y, start)
-        k2 = dynamics(y + h / 2 * k1, middle)
-        k3 = dynamics(y + h / 2 * k2, middle)
-        k4 = dynamics(y + h * k3, end)
-        return y + h / 6 * (k1 + 2 * (k2 + k3) + k4), y
+    def advance(carry: tuple[Array, ...], inputs: tuple[Array, ...]) -> tuple[Any, Any]:
+        (q, v1, *peaks), (h, start, middle, end) = carry, inputs
+        a1 = acceleration(q, v1, start)
+        a2 = acceleration(q + h / 2 * v1, v2 := v1 + h / 2 * a1, middle)
+        a3 = acceleration(q + h / 2 * v2, v3 := v1 + h / 2 * a2, middle)
+        a4 = acceleration(q + h * v3, v4 := v1 + h * a3, end)
+        after = q + h / 6 * (v1 + 2 * (v2 + v3) + v4), v1 + h / 6 * (a1 + 2 * (a2 + a3) + a4)
+        sizes = map(jnp.abs, jax.lax.stop_gradient((q, v1)))
+        return (*after, *map(jnp.maximum, peaks, sizes)), (q, v1)
 
-    inputs = (jnp.diff(grid), loads[:-1:2], loads[1::2], loads[2::2])
-    last, states = jax.lax.scan(advance, y0[: 2 * n], inputs)
-    states = jnp.concatenate([states, last[None]])
-
-    even = jnp.clip(jnp.floor((t - early[-1]) / step), 0, steps - 1).astype(int)
-    interval = even + jnp.searchsorted(early[1:], t, side="right", method="compare_all")
-    outputs = hermite(grid, states, jax.vmap(dynamics)(states, loads[::2]), interval, t)
-    peaks = jnp.max(jnp.abs(jax.lax.stop_gradient(states)), axis=0)
-    y1 = last if tau is None else jnp.concatenate([last, loads[-1]])
-    return y1, Outputs(jnp.hstack([outputs, output_loads]), peaks)
+    first = (motion, rate, *jnp.zeros((2, len(motion))))
+    last, states = jax.lax.scan(advance, first, (widths, loads[:-1:2], loads[1::2], loads[2::2]))
+    return *states, jnp.concatenate(last[2:])

@@ -5,7 +5,7 @@ import math
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Complex, Float
+from jaxtyping import Array, Float
 
 from diffsea.solve.equations import Voyage
 from diffsea.solve.interpolation import LAGRANGE_COEFFICIENTS, STENCIL
@@ -32,26 +32,30 @@ def load_table(
     return _on_any_track(voyage, start, spacing, rows)
 
 
-def _powers(angle: Float[Array, " n"], count: int) -> Complex[Array, "count n"]:
-    """`exp(i k angle)` for k below `count`, by repeated multiplication."""
-    turn = jnp.exp(1j * angle)
-    return jax.lax.scan(lambda z, _: (z * turn, z), jnp.ones_like(turn), length=count)[1]
-
-
 def _on_straight_track(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Array:
-    """Each component has one gain, so the table is a product of two small phasor matrices."""
+    """Each component has one gain, so the table is a product of two small phasor matrices.
+
+    The rows fall into stretches. About a stretch's middle the load is an even part plus an odd
+    part, so one half of it gives the other.
+    """
     vessel, waves, track = voyage.vessel, voyage.waves, voyage.track
     north, east, heading = track.pose(start)
     encounter = waves.encounter_frequency(track.velocity(start)[:2])
-    elevation = waves.amplitude * jnp.exp(1j * waves.phase_at(north, east, start))
-    load = elevation[:, None] * vessel.filtered_load(waves, heading, encounter)
+    load = (waves.amplitude[:, None] * vessel.filtered_load(waves, heading, encounter)).T
+    turn = -encounter * spacing
 
-    width = math.isqrt(rows // load.shape[1]) + 1
-    within = _powers(-encounter * spacing, width).T[:, :, None] * load[:, None, :]
-    within = within.reshape(waves.count, -1)
-    starts = _powers(-encounter * spacing * width, math.ceil(rows / width))
-    table = jnp.hstack([starts.real, -starts.imag]) @ jnp.vstack([within.real, within.imag])
-    return table.reshape(-1, load.shape[1])[:rows]
+    half = math.isqrt(rows * len(load) // 2) + 1
+    middles = 2 * half * jnp.arange(math.ceil(rows / (2 * half))) + half - 0.5
+    # As a product, which stops XLA from working out each phase anew for every stretch.
+    cos, sin = cos_sin(
+        jnp.vander(middles, 2) @ jnp.stack([turn, waves.phase_at(north, east, start)])
+    )
+    within = cos_sin((jnp.arange(half) + 0.5) * turn[:, None])
+    columns = []
+    for re, im in zip(load.real, load.imag, strict=True):
+        even, odd = (re * cos - im * sin) @ within[0], (re * sin + im * cos) @ within[1]
+        columns.append(jnp.hstack([(even + odd)[:, ::-1], even - odd]))
+    return jnp.stack(columns, axis=-1).reshape(-1, len(load))[:rows]
 
 
 def _on_any_track(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Array:

@@ -1,11 +1,9 @@
 """The two ways through Diffrax: the fast path, and the plain right-hand side in any solver.
 
-Each returns the motions, rates and loads side by side at the output times, whether they are
-accurate, and how many fast steps would be. Both use `DirectAdjoint`, the one adjoint that serves
-forward and reverse mode alike.
+Both use `DirectAdjoint`, the one adjoint that serves forward and reverse mode alike.
 """
 
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import diffrax
 import equinox as eqx
@@ -16,17 +14,29 @@ from jaxtyping import Array, Bool, Float
 
 from diffsea import limits
 from diffsea.solve.block_rk4 import BlockRK4, EqualBlocks
-from diffsea.solve.equations import Voyage, vector_field
+from diffsea.solve.equations import Series, Voyage, vector_field
 from diffsea.solve.step_size import TOLERANCE, ErrorModel
 
-Solved = tuple[Float[Array, "time output"], Bool[Array, ""], Float[Array, ""]]
+
+class Solved(NamedTuple):
+    """`needed` is the number of fast steps that would be accurate."""
+
+    series: Series
+    final: Float[Array, " state"]
+    peaks: Float[Array, " mode"]
+    is_accurate: Bool[Array, ""]
+    needed: Float[Array, ""]
 
 
 class Blocks(eqx.Module):
-    """The fast path, in as many blocks of `steps` steps as it takes, up to `most`."""
+    """The fast path, in as many blocks of `steps` steps as it takes, up to `most`.
+
+    With `at_steps`, one block gives its own steps from `ts[0]` to `ts[-1]`, in place of `ts`.
+    """
 
     steps: int = eqx.field(static=True)
     most: int = eqx.field(static=True)
+    at_steps: bool = eqx.field(static=True, default=False)
 
     def solve(self, voyage: Voyage, ts: Array, y0: Array, end: Array) -> Solved:
         model = ErrorModel(voyage, y0, ts[0], end)
@@ -37,7 +47,7 @@ class Blocks(eqx.Module):
             count = eqxi.unvmap_max(jnp.where(wanted <= self.most, wanted, 1).astype(int))
         solution = diffrax.diffeqsolve(
             diffrax.ODETerm(vector_field),
-            BlockRK4(ts, self.steps),
+            BlockRK4(None if self.at_steps else ts, self.steps, self.most == 1),
             ts[0],
             end,
             None,
@@ -49,10 +59,10 @@ class Blocks(eqx.Module):
             max_steps=self.most,
             throw=False,
         )
-        outputs: Any = solution.solver_state
-        least = model.duration / model.longest_step(outputs.peaks, TOLERANCE)
+        (series, peaks), (final,) = cast(Any, solution.solver_state), cast(Array, solution.ys)
+        least = model.duration / model.longest_step(peaks, TOLERANCE)
         needed = jnp.fmax(model.steps(), jnp.where(least < limits.STEPS, 1.3 * least, jnp.nan))
-        return outputs.values, least <= count * self.steps, needed
+        return Solved(series, final, jnp.split(peaks, 2)[0], least <= count * self.steps, needed)
 
 
 class Adaptive(eqx.Module):
@@ -90,4 +100,7 @@ class Adaptive(eqx.Module):
             throw=False,
         )
         finished = jnp.asarray(solution.result == diffrax.RESULTS.successful)
-        return jnp.asarray(solution.ys), finished, jnp.array(jnp.inf)
+        values = jnp.asarray(solution.ys)
+        series = Series(ts, *jnp.split(values, 3, axis=1))
+        peaks = jnp.abs(series.motion).max(axis=0)
+        return Solved(series, values[-1, : len(y0)], peaks, finished, jnp.array(jnp.inf))

@@ -1,5 +1,6 @@
 """What a simulation starts from, and what it returns."""
 
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import equinox as eqx
@@ -45,9 +46,10 @@ class State(eqx.Module):
 class Result(eqx.Module):
     """A simulation's outputs at the times `ts`, in SI and radians.
 
-    `motion`, `motion_rate` and `excitation` (the load as it acts on the hull) have the columns
-    heave, roll and pitch. `position` is north, east and down; `rotation` is roll, pitch and
-    heading. The columns of a mode that is not in `modes` hold NaN.
+    `motion`, `motion_rate`, `motion_acceleration` and `excitation` (the load as it acts on the
+    hull) have the columns heave, roll and pitch. `position` is north, east and down; `rotation` is
+    roll, pitch and heading. The columns of a mode that is not in `modes` hold NaN. `final` is the
+    state at the last time, from which another run can go on.
 
     `trusted` is False if the solve diverged, outran its track or took too long a step; without
     `throw=False`, that is an error instead.
@@ -59,17 +61,31 @@ class Result(eqx.Module):
     excitation: Float[Array, "time 3"]
     position: Float[Array, "time 3"]
     rotation: Float[Array, "time 3"]
+    motion_acceleration: Float[Array, "time 3"]
+    final: State
     trusted: Bool[Array, ""]
     modes: tuple[str, ...] = eqx.field(static=True)
+
+    def rows(self, index: int | slice) -> "Result":
+        """The same run at some of its times, or at one."""
+        cut = [f.name for f in fields(self) if f.name not in ("final", "trusted", "modes")]
+        return replace(self, **{name: getattr(self, name)[index] for name in cut})
 
     def to_frame(self) -> "pd.DataFrame":
         """The outputs of one run as a table, under headers such as `roll [rad]`."""
         from diffsea.files.series import to_frame
 
-        return to_frame(self)
+        return to_frame({"": self})
 
-    def __getitem__(self, mode: str) -> Float[Array, " time"]:
-        """One motion by name, such as `result["roll"]`."""
-        if mode not in self.modes:
-            raise KeyError(f"the vessel has no {mode!r}; its modes are {', '.join(self.modes)}")
-        return self.motion[..., MODES.index(mode)]
+    def __getitem__(self, name: str) -> Float[Array, " time"]:
+        """One series by name: `"roll"`, `"roll_rate"`, `"roll_acceleration"`, `"roll_excitation"`."""
+        mode, _, port = name.partition("_")
+        ports = {
+            "": self.motion,
+            "rate": self.motion_rate,
+            "acceleration": self.motion_acceleration,
+            "excitation": self.excitation,
+        }
+        if mode not in self.modes or port not in ports:
+            raise KeyError(f"the vessel has no {name!r}; its modes are {', '.join(self.modes)}")
+        return ports[port][..., MODES.index(mode)]

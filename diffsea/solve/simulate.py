@@ -1,18 +1,18 @@
 """The one way to run a vessel in time."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import diffrax
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from diffsea import limits
-from diffsea.conventions import MODES
 from diffsea.errors import InputError, SimulationError
-from diffsea.solve.equations import Voyage, initial_vector
+from diffsea.solve.equations import Voyage, initial_vector, spread, state_of
 from diffsea.solve.methods import Adaptive, Blocks
 from diffsea.solve.result import Result, State
 from diffsea.tracing import as_float, known, require, require_positive
@@ -31,6 +31,15 @@ _FAILURES = (
     "The time step is too long for this vessel and sea. Pass a shorter `step=` or more `steps=`; "
     "`diffsea.steps_needed` says how many.",
 )
+
+
+class Outcome(NamedTuple):
+    """A result, which of `_FAILURES` befell it, the steps that would do, and each mode's peak."""
+
+    result: Result
+    failures: Bool[Array, " 3"]
+    needed: Float[Array, ""]
+    peaks: Float[Array, " mode"]
 
 
 def simulate(
@@ -70,22 +79,23 @@ def simulate(
     ts, waves = as_float(ts), waves or Waves.calm()
     if not isinstance(initial, State):
         initial = State() if initial is None else State.from_array(initial)
-    _check_times(ts)
+    check_times(ts)
     vessel.check_sea(waves)
     voyage = Voyage(vessel, waves, track or Track.at_rest())
+    vessel.check_track(voyage.track)
     steps = _fixed_steps(ts, step, steps)
     if solver is not None:
         method = Adaptive(solver, rtol, steps or 16**5)
     else:
         method = _blocks_for(ts, waves) if steps is None else Blocks(steps, 1)
 
-    result, failures, needed = _simulate(voyage, ts, initial, method)
+    result, failures, needed, _ = solve_voyage(voyage, ts, initial, method)
     failed = known(failures)
     if failed is not None and failed[2] and not failed[0] and steps is None:
         # With nothing traced, a run that outgrew its blocks can be compiled anew to fit.
         count = float(np.asarray(known(needed)))
         if count <= limits.STEPS:
-            result, failures, _ = _simulate(voyage, ts, initial, Blocks(math.ceil(count), 1))
+            result, failures, *_ = solve_voyage(voyage, ts, initial, Blocks(math.ceil(count), 1))
             failed = known(failures)
     if not throw:
         return result
@@ -96,7 +106,8 @@ def simulate(
     return result
 
 
-def _check_times(ts: Array) -> None:
+def check_times(ts: Array) -> None:
+    """Raise `InputError` unless these can be output times."""
     if ts.ndim != 1 or not len(ts):
         raise InputError(f"ts must be a list of output times, but its shape is {ts.shape}.")
     limits.refuse_past(limits.ROWS, len(ts), "output times", "Use a longer output step.")
@@ -128,24 +139,32 @@ def _blocks_for(ts: Array, waves: Waves) -> Blocks:
 
 
 @eqx.filter_jit
-def _simulate(
+def solve_voyage(
     voyage: Voyage, ts: Float[Array, " time"], initial: State, method: Blocks | Adaptive
-) -> tuple[Result, Bool[Array, " 3"], Float[Array, ""]]:
-    """The result, which of `_FAILURES` befell it, and the number of steps that would do."""
+) -> Outcome:
+    """`simulate` without its checks."""
     y0 = initial_vector(voyage.vessel, initial)
     start = ts[0]
     end = jnp.maximum(ts[-1], start + 1e-9 * (1 + jnp.abs(start)))
-    values, accurate, needed = method.solve(voyage, ts, y0, end)
+    series, final, peaks, is_accurate, needed = method.solve(voyage, ts, y0, end)
     in_order = jnp.all(jnp.diff(ts) >= 0) & voyage.track.covers(start, ts[-1])
-    failures = ~jnp.stack([in_order, jnp.isfinite(values).all(), accurate])
+    failures = ~jnp.stack([in_order, jnp.isfinite(final).all(), is_accurate])
 
-    modes, absent = voyage.vessel.modes, jnp.full(len(ts), jnp.nan)
-    motion, rate, load = (
-        jnp.stack([part[:, modes.index(m)] if m in modes else absent for m in MODES], axis=1)
-        for part in jnp.split(values, 3, axis=1)
+    modes, dynamics = voyage.vessel.modes, voyage.vessel.dynamics()
+    acceleration = jax.vmap(dynamics.accelerator())(series.motion, series.rate, series.load)
+    ports = (series.motion, series.rate, acceleration, series.load)
+    motion, rate, acceleration, load = (spread(part, modes, jnp.nan) for part in ports)
+    pose = voyage.track.pose(series.ts)
+    result = Result(
+        series.ts,
+        motion,
+        rate,
+        load,
+        position=jnp.hstack([pose[:, :2], motion[:, :1]]),
+        rotation=jnp.hstack([motion[:, 1:], pose[:, 2:]]),
+        motion_acceleration=acceleration,
+        final=state_of(voyage.vessel, final),
+        trusted=~failures.any(),
+        modes=modes,
     )
-    pose = voyage.track.pose(ts)
-    position = jnp.hstack([pose[:, :2], motion[:, :1]])
-    rotation = jnp.hstack([motion[:, 1:], pose[:, 2:]])
-    result = Result(ts, motion, rate, load, position, rotation, ~failures.any(), modes)
-    return result, failures, needed
+    return Outcome(result, failures, needed, peaks)

@@ -99,7 +99,8 @@ class ErrorModel:
 
 
 @jax.jit
-def _steps(voyage: Voyage, initial: State, start: Array, end: Array) -> Array:
+def steps_of(voyage: Voyage, initial: State, start: Array, end: Array) -> Array:
+    """`steps_needed`, not rounded, for values that may be traced."""
     return ErrorModel(voyage, initial_vector(voyage.vessel, initial), start, end).steps()
 
 
@@ -112,4 +113,4 @@ def steps_needed(
 ) -> int:
     """A value for `simulate`'s `steps` that keeps its accuracy. Takes no traced values."""
     voyage = Voyage(vessel, waves, track or Track.at_rest())
-    return math.ceil(_steps(voyage, initial or State(), float(ts[0]), float(ts[-1])))
+    return math.ceil(steps_of(voyage, initial or State(), float(ts[0]), float(ts[-1])))

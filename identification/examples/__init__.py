@@ -1,5 +1,6 @@
 """Ready cases. Each record is synthetic: its `truth.toml`, simulated, with sensor noise added."""
 
+import shlex
 import shutil
 from pathlib import Path
 
@@ -12,15 +13,37 @@ from diffsea.files.output import staged
 _HOME = Path(__file__).parent
 # Each example's white noise, over a channel's standard deviation.
 _NOISE = {"workboat": 0.05, "decay": 0.02, "log": 0.02}
-_FILES = ("case.toml", "truth.toml", "record.csv")
+# The verbs that each example is for, and their outputs.
+_USES = {
+    "workboat": {"fit": "fit"},
+    "decay": {"fit": "fit"},
+    "log": {"fit": "fit", "monitor": "monitor"},
+    "study": {"rao": "rao.csv", "sensitivity": "sensitivity", "sweep": "sweep"},
+    "fleet": {"simulate": "motions.csv", "view": "view.html"},
+}
 
 
-def write_example(name: str, folder: Path) -> Path:
-    """Put an example's files into `folder`, and return its case's path."""
-    if name not in _NOISE:
-        raise InputError(f"there is no example '{name}'. {suggestion(name, _NOISE)}")
-    if taken := [folder / file for file in _FILES if (folder / file).exists()]:
+def write_example(name: str, folder: Path) -> list[str]:
+    """Put an example's files into `folder`, and return the commands that run it."""
+    if name not in _USES:
+        raise InputError(f"there is no example '{name}'. {suggestion(name, _USES)}")
+    sources = sorted((_HOME / name).glob("*.toml"))
+    names = [source.name for source in sources] + ["record.csv"] * (name in _NOISE)
+    if taken := [folder / file for file in names if (folder / file).exists()]:
         raise InputError(f"{taken[0]} exists. Choose an empty folder.")
+    with staged(folder) as scratch:
+        for source in sources:
+            shutil.copyfile(source, scratch / source.name)
+        if name in _NOISE:
+            (scratch / "record.csv").write_text(_record(name), encoding="utf-8")
+    case = str(folder / "case.toml")
+    return [
+        shlex.join(["diffsea", verb, case, "-o", str(folder / output)])
+        for verb, output in _USES[name].items()
+    ]
+
+
+def _record(name: str) -> str:
     import pandas as pd
 
     result = diffsea.load_case(_HOME / name / "truth.toml").simulate()
@@ -31,9 +54,4 @@ def write_example(name: str, folder: Path) -> Path:
         noise = random.normal(0, _NOISE[name] * motion.std(), len(motion))
         columns[f"{mode.title()} [{unit}]"] = motion + noise
     table = pd.DataFrame(columns).to_csv(index=False, float_format="%.4f", lineterminator="\n")
-    title = "# Synthetic record: truth.toml simulated with sensor noise added\n"
-    with staged(folder) as scratch:
-        (scratch / "record.csv").write_text(title + table, encoding="utf-8")
-        for file in ("case.toml", "truth.toml"):
-            shutil.copyfile(_HOME / name / file, scratch / file)
-    return folder / "case.toml"
+    return f"# Synthetic record: truth.toml simulated with sensor noise added\n{table}"

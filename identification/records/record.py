@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from diffsea import InputError, Track, Waves
-from diffsea.files.case import validated
+from diffsea.files.sections import validated
 from identification.case import RecordOptions
 
 Source = pd.DataFrame | str | PathLike[str]

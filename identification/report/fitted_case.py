@@ -11,6 +11,7 @@ import tomli_w
 
 from diffsea import Track, Waves
 from diffsea.conventions import MODES
+from diffsea.files.case import FILE_KEYS
 from diffsea.local_wave.parameters import overlay
 from diffsea.track import StraightTrack
 from identification.problem import settings_of
@@ -69,10 +70,11 @@ def _repointed(item: Any, old: Path, new: Path) -> Any:
     if not isinstance(item, dict):
         return item
     moved = {key: _repointed(value, old, new) for key, value in item.items()}
-    if "file" in item and not Path(item["file"]).is_absolute():
-        target, start = (old / item["file"]).resolve(), new.resolve()
-        same_drive = target.drive == start.drive
-        moved["file"] = Path(os.path.relpath(target, start) if same_drive else target).as_posix()
+    for key in FILE_KEYS:
+        if isinstance(item.get(key), str) and not Path(item[key]).is_absolute():
+            target, start = (old / item[key]).resolve(), new.resolve()
+            same_drive = target.drive == start.drive
+            moved[key] = Path(os.path.relpath(target, start) if same_drive else target).as_posix()
     return moved
 
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from identification.report import ownership, page
+from diffsea.files import ownership
+from identification.report import page
 from identification.report.fitted_case import fitted_case, series_name
 from identification.result import FitResult
 

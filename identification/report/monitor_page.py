@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from diffsea.files import ownership
+from diffsea.view import drawing
+from diffsea.view.drawing import ALARM, FAINT, MEASURED, PREDICTED
 from identification.monitoring import MonitorResult
-from identification.report import drawing, ownership
-from identification.report.drawing import ALARM, FAINT, MEASURED, PREDICTED
 from identification.report.templates import render_template
 
 STATUS_WORDS = {

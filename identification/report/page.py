@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from diffsea.view import drawing
 from identification.derived import DESCRIPTIONS
 from identification.model import Comparison
 from identification.problem import settings_of
-from identification.report import drawing, spectral_figures, time_figures
+from identification.report import spectral_figures, time_figures
 from identification.report.pair_plot import pair_plot
 from identification.report.templates import render_template
 from identification.report.verdict import STATUS_WORDS, every_derived, every_estimate, verdict

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from identification.report import drawing
+from diffsea.view import drawing
 
 _MOST = 8
 

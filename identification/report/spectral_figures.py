@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from identification.report import drawing
-from identification.report.drawing import FAINT, MEASURED, PREDICTED, Picture, panels, shown
+from diffsea.view import drawing
+from diffsea.view.drawing import FAINT, MEASURED, PREDICTED, Picture, panels
+from identification.report.channel_lines import line, mark_left_out, shown
 from identification.spectral.model import SpectralComparison
 from identification.summary import RecordSummary, Sea
 
@@ -17,8 +18,8 @@ def _spectra(fit: SpectralComparison, summary: RecordSummary) -> Picture:
     omega, (low, high) = fit.measured.omega[used], fit.scatter[:, used]
     for c, (mode, (series, panel)) in enumerate(zip(record.channels, axes, strict=True)):
         (name, factor, unit), (ts, values) = shown(record, c), record.channel(c)
-        drawing.line(series, ts, factor * values, MEASURED)
-        drawing.mark_left_out(series, record, mode)
+        line(series, ts, factor * values, MEASURED)
+        mark_left_out(series, record, mode)
         series.set_ylabel(f"{name} [{unit}]")
         scale, expected = factor**2, np.real(fit.expected[used, c, c])
         band = scale * low[:, c], scale * high[:, c]

@@ -1,23 +1,9 @@
-"""Filling in a page. Every value is escaped."""
+"""The reports' templates, which lie beside this file."""
 
-import datetime
-from typing import Any
+from functools import partial
 
-import jinja2
-
-import diffsea
+from diffsea.view.pages import render_page
 from identification import wording
 
-
-def render_template(name: str, **values: Any) -> str:
-    """The text of the template `name`, which lies beside this file."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("identification.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"value": wording.value_of, "interval": wording.interval_of}
-    stamp = {"date": datetime.date.today().isoformat(), "version": diffsea.__version__}
-    return environment.get_template(name).render(stamp | values)
+_FILTERS = {"value": wording.value_of, "interval": wording.interval_of}
+render_template = partial(render_page, "identification.report", filters=_FILTERS)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from diffsea.view import drawing
+from diffsea.view.drawing import FAINT, MEASURED, PREDICTED, Picture, panels
 from identification.records.release import extremes
-from identification.report import drawing
-from identification.report.drawing import FAINT, MEASURED, PREDICTED, Picture, line, panels, shown
+from identification.report.channel_lines import line, mark_left_out, shown
 from identification.summary import RecordSummary
 from identification.temporal.model import TimeComparison
 
@@ -22,7 +23,7 @@ def _motions(fit: TimeComparison, summary: RecordSummary) -> Picture:
         for panel, part in ((whole, slice(None)), (detail, close)):
             line(panel, ts[part], factor * measured[part], MEASURED, "measured")
             line(panel, ts[part], factor * predicted[part], PREDICTED, "predicted")
-        drawing.mark_left_out(whole, record, mode)
+        mark_left_out(whole, record, mode)
         whole.set_ylabel(f"{name} [{unit}]")
     drawing.legend_above(axes[0, 0])
     for panel in axes[-1]:

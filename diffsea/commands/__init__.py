@@ -1,0 +1,1 @@
+"""What each forward verb does, from a validated case file to the files that it writes."""

@@ -1,0 +1,31 @@
+"""`simulate` and `view`."""
+
+from pathlib import Path
+
+from diffsea.errors import located
+from diffsea.files.build import build_cases
+from diffsea.files.case import CaseFile
+from diffsea.files.fleet import run_fleet
+from diffsea.files.output import staged
+from diffsea.files.series import write_series
+
+
+def simulate(tables: CaseFile, path: Path, output: Path) -> str:
+    """Write the motions, and say what was written."""
+    cases = build_cases(tables, path)
+    with located(path):
+        results = run_fleet(cases)
+    write_series(results, output)
+    return f"Wrote {len(results.popitem()[1].ts):,} rows to {output}"
+
+
+def view(tables: CaseFile, path: Path, output: Path) -> str:
+    """Write the 3D scene, and say where."""
+    from diffsea.view.scene import scene_page
+
+    cases = build_cases(tables, path)
+    with located(path):
+        page = scene_page(cases, path.name)
+    with staged(output.parent) as scratch:
+        (scratch / output.name).write_text(page, encoding="utf-8")
+    return f"Open {output.absolute()} in a browser."

@@ -1,0 +1,169 @@
+"""`rao`, `sensitivity` and `sweep`."""
+
+import tempfile
+import warnings
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+import xarray
+
+from diffsea.case import Case
+from diffsea.errors import InputError, located
+from diffsea.files import ownership
+from diffsea.files.build import build_cases
+from diffsea.files.case import CaseFile
+from diffsea.files.output import staged
+from diffsea.studies import sensitivities, sweeps, workers
+from diffsea.studies.rao import rao as find_rao
+from diffsea.studies.rao import rao_table
+from diffsea.studies.statistics import Statistic
+from diffsea.track import StraightTrack
+from diffsea.view import drawing
+from diffsea.view.rao_plot import rao_plot
+from diffsea.view.sensitivity_plot import sensitivity_plot
+from diffsea.view.sweep_plots import sweep_plots
+
+CHECKPOINT = "unfinished.sqlite"
+
+
+def _case(tables: CaseFile, path: Path) -> Case:
+    with located(path):
+        tables.require_one_vessel()
+    return build_cases(tables, path)[""]
+
+
+def _statistics(tables: CaseFile, case: Case) -> list[Statistic]:
+    """By default each mode's RMS, and each point's accelerations and sickness dose."""
+    options = tables.statistics
+    names = options.names or [
+        *(f"{mode}_rms" for mode in case.vessel.modes),
+        *(f"{p}_{x}" for p in options.points for x in ("vertical_rms", "lateral_rms", "msdv")),
+    ]
+    with located("statistics"):
+        return [Statistic(name, options.points, options.settle, options.exposure) for name in names]
+
+
+def _netcdf(dataset: xarray.Dataset) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        dataset.to_netcdf(path := Path(scratch) / "dataset.nc", engine="netcdf4")
+        return path.read_bytes()
+
+
+def rao(tables: CaseFile, path: Path, output: Path, time_domain: bool) -> str:
+    """Write the response operators with a plot beside them, and say where."""
+    case, options = _case(tables, path), tables.rao
+    with located(path):
+        if options.speed is None and not isinstance(case.track, StraightTrack):
+            raise InputError("the track is not straight. Give speed under [rao].")
+        operators = find_rao(
+            case.vessel,
+            options.omega,
+            options.towards_deg and np.radians(options.towards_deg),
+            float(case.value("speed")) if options.speed is None else options.speed,
+            depth=float(case.depth),
+            amplitude=options.amplitude,
+            time_domain=time_domain,
+        )
+    dynamics = case.vessel.dynamics()
+    if options.amplitude is None and (dynamics.drag.any() or dynamics.hardening.any()):
+        warnings.warn(
+            "these are for small waves, in which quadratic damping and cubic stiffness play no "
+            "part. To include them, give amplitude under [rao].",
+            stacklevel=2,
+        )
+    picture = output.with_suffix(".png")
+    with staged(output.parent) as scratch:
+        rao_table(operators).to_csv(scratch / output.name, index=False, float_format="%.10g")
+        (scratch / picture.name).write_bytes(drawing.png(rao_plot(operators)))
+    return f"Wrote {output} and {picture}"
+
+
+def sensitivity(tables: CaseFile, path: Path, folder: Path, overwrite: bool) -> str:
+    """Write the study and its charts, and return its largest elasticities as text."""
+    case, options = _case(tables, path), tables.sensitivity
+    with located(path):
+        study = sensitivities.sensitivity(
+            case,
+            _statistics(tables, case),
+            options.parameters,
+            ranges=options.ranges,
+            samples=options.samples,
+            result=options.result and path.parent / options.result,
+        )
+    files: dict[str, str | bytes] = {"sensitivity.nc": _netcdf(study)}
+    for name, dimension in (
+        ("sensitivity", "parameter"),
+        ("global", "ranged"),
+        ("statistics", None),
+    ):
+        wanted = {"statistic", dimension} - {None}
+        if columns := [key for key, values in study.items() if set(values.dims) == wanted]:
+            table = study[columns].to_dataframe(sorted(map(str, wanted), key="statistic".__ne__))
+            files[f"{name}.csv"] = table.to_csv(float_format="%.10g")
+    lines = []
+    for name in study["statistic"].to_numpy():
+        files[f"{name}.png"] = drawing.png(sensitivity_plot(study, name))
+        lines += _ranking(study.sel(statistic=name))
+    ownership.write_files(folder, files, tables.inputs(path), overwrite)
+    return "\n".join([*lines, f"Tables and charts: {folder.absolute()}"])
+
+
+def _ranking(one: xarray.Dataset) -> list[str]:
+    factor, unit = drawing.for_display(one["statistic_unit"].item())
+    heading = f"{one['statistic'].item()} = {factor * float(one['value']):.4g} {unit}"
+    if np.isfinite(one.get("std", np.nan)):
+        heading += f" (95%: {factor * float(one['low']):.4g} to {factor * float(one['high']):.4g})"
+    columns = [key for key in ("expected_elasticity", "elasticity") if key in one]
+    table = one[columns].to_dataframe()[columns].dropna(axis=1, how="all").dropna()
+    if table.empty:
+        return [heading, ""]
+    table = table.sort_values(table.columns[0], key=abs, ascending=False).head(6)
+    return [heading, table.to_string(float_format="{:+.3f}".format, index_names=False), ""]
+
+
+def sweep(
+    tables: CaseFile,
+    path: Path,
+    folder: Path,
+    overwrite: bool,
+    restart: bool,
+    scheduler: str | None,
+    progress: Callable[[int, int], None],
+) -> tuple[str, bool]:
+    """Run or resume the sweep and write it. Says how it ended, and whether any case was sound."""
+    case, options = _case(tables, path), tables.sweep
+    if options is None:
+        raise InputError(f"{path}: a sweep needs a [sweep] table, with a grid or ranges.")
+    if restart:
+        (folder / CHECKPOINT).unlink(missing_ok=True)
+    with workers.connect(scheduler) if scheduler else nullcontext() as client, located(path):
+        found = sweeps.sweep(
+            case,
+            options.grid,
+            _statistics(tables, case),
+            ranges=options.ranges,
+            samples=options.samples,
+            limits=options.limits,
+            checkpoint=folder / CHECKPOINT,
+            client=client,
+            progress=progress,
+        )
+    table = found.to_dataframe(list(found["status"].dims)).reset_index()
+    words = found["status"].attrs["flag_meanings"].split()
+    table["status"] = table["status"].astype("category").cat.rename_categories(words.__getitem__)
+    table.columns = [drawing.labelled(str(n), found[n].attrs.get("units", "")) for n in table]
+    files = {
+        "sweep.nc": _netcdf(found),
+        "sweep.csv": table.to_csv(index=False, float_format="%.8g"),
+    }
+    files |= {f"{name}.png": drawing.png(figure) for name, figure in sweep_plots(found).items()}
+    ownership.write_files(folder, files, tables.inputs(path), overwrite)
+    (folder / CHECKPOINT).unlink()
+
+    sound = int((found["status"] == 0).sum())
+    outcome = f"{len(table):,} cases, of which {sound:,} are sound"
+    if "operable" in found:
+        outcome += f" and {int(found['operable'].sum()):,} are within all limits"
+    return f"{outcome}.\nTables and plots: {folder.absolute()}", sound > 0

@@ -1,0 +1,1 @@
+"""Response operators, statistics, sensitivities and sweeps."""

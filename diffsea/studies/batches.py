@@ -1,0 +1,119 @@
+"""Running many variants of a case by `vmap`, each reduced to its statistics as it is solved."""
+
+import enum
+import math
+from dataclasses import dataclass
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float
+
+from diffsea import limits
+from diffsea.case import Case
+from diffsea.conventions import MOTION_UNITS
+from diffsea.solve.methods import Blocks
+from diffsea.solve.simulate import solve_voyage
+from diffsea.solve.step_size import steps_of
+from diffsea.studies.statistics import Measure, Statistic, evaluate
+
+# Steps times cases that are solved at once. On a CPU, a batch should stay in the cache.
+_CPU_BATCH, _GPU_BATCH = 250_000, 40_000_000
+# A case may take this many times the usual steps.
+_MOST_REFINEMENT = 256
+PROBES = 128
+
+
+class Status(enum.IntEnum):
+    """How a case ended. Only one that is `ok` has statistics."""
+
+    ok = 0
+    diverged = 1
+    too_stiff = 2
+
+
+@dataclass(frozen=True)
+class Batches:
+    """All that a worker needs. A case's result does not depend on the others in its batch."""
+
+    case: Case
+    names: tuple[str, ...]
+    statistics: tuple[Measure, ...]
+    steps: int
+
+    def run(self, values: Float[np.ndarray, "case name"]) -> Float[np.ndarray, "case column"]:
+        """Each case's statistics and then its `Status`. Those that need more steps get them."""
+        rows = np.full((len(values), len(self.statistics) + 1), np.nan)
+        rows[:, -1], steps, needed = Status.too_stiff, self.steps, np.zeros(len(values))
+        while np.isfinite(needed).any() and steps <= min(
+            _MOST_REFINEMENT * self.steps, limits.STEPS
+        ):
+            if len(todo := np.flatnonzero(needed <= steps)):
+                found, is_sound, is_upright, wanted = self._solve(values[todo], steps)
+                is_final = is_sound | ~(wanted > steps)
+                is_ok = is_sound & is_upright
+                rows[todo[is_ok], :-1] = found[is_ok]
+                rows[todo[is_final], -1] = np.where(is_ok, Status.ok, Status.diverged)[is_final]
+                needed[todo] = np.where(is_final, np.inf, wanted)
+            steps *= 4
+        return rows
+
+    def _solve(self, values: np.ndarray, steps: int) -> list[np.ndarray]:
+        size = self.batch_size(steps)
+        padded = np.pad(values, ((0, -len(values) % size), (0, 0)), mode="edge")
+        inputs = (self.case, self.names, self.statistics, steps)
+        parts = [_batch(*inputs, batch) for batch in padded.reshape(-1, size, values.shape[1])]
+        return [np.concatenate(column)[: len(values)] for column in zip(*parts, strict=True)]
+
+    def batch_size(self, steps: int) -> int:
+        """How many cases are solved at once."""
+        room = _CPU_BATCH if jax.default_backend() == "cpu" else _GPU_BATCH
+        components = sum(getattr(train, "components", 1) for train in self.case.sea)
+        size = room / (max(steps, len(self.case.run_times)) + components * steps**0.5 / 16)
+        return 2 ** int(np.clip(np.log2(size) + 0.25, 0, 12))
+
+
+def _varied(case: Case, names: tuple[str, ...], row: Array) -> Case:
+    return case.replace(**dict(zip(names, row, strict=True)))
+
+
+@eqx.filter_jit
+def _batch(
+    case: Case, names: tuple[str, ...], statistics: tuple[Measure, ...], steps: int, values: Array
+) -> tuple[Array, Array, Array, Array]:
+    # Named statistics integrate over the solver's own steps, which spares the interpolation.
+    named = [s for s in statistics if isinstance(s, Statistic)]
+    method = Blocks(steps, 1, at_steps=len(named) == len(statistics))
+
+    def run(row: Array) -> tuple[Array, Array, Array, Array]:
+        one = _varied(case, names, row)
+        outcome = solve_voyage(one.voyage, one.run_times, one.initial, method)
+        if method.at_steps:
+            found = [s(outcome.result, jnp.asarray(one.ts)[0]) for s in named]
+        else:
+            found = [evaluate(s, one.at_outputs(outcome.result)) for s in statistics]
+        is_angle = np.array([MOTION_UNITS[mode] == "rad" for mode in one.vessel.modes])
+        is_upright = jnp.all(outcome.peaks * is_angle < np.pi / 2)
+        return jnp.stack(found), outcome.result.trusted, is_upright, outcome.needed
+
+    return jax.vmap(run)(values)
+
+
+@eqx.filter_jit
+def _steps(case: Case, names: tuple[str, ...], values: Array) -> Array:
+    def steps(row: Array) -> Array:
+        one = _varied(case, names, row)
+        return steps_of(one.voyage, one.initial, one.run_times[0], one.run_times[-1])
+
+    return jax.lax.map(steps, values)
+
+
+def usual_steps(case: Case, names: tuple[str, ...], values: np.ndarray) -> int:
+    """A number of steps that serves these cases, but for any that are far stiffer than most."""
+    needed = np.asarray(_steps(case, names, jnp.asarray(values)))
+    needed = needed[np.isfinite(needed)] if np.isfinite(needed).any() else np.ones(1)
+    steps = max(needed[needed <= 2 * np.quantile(needed, 0.5, method="lower")].max(), 64)
+    limits.refuse_past(limits.STEPS, steps, "time steps", "Use a shorter run.")
+    # One of eight counts an octave, so that like studies share compiled code.
+    return math.ceil(2 ** (math.ceil(8 * math.log2(steps)) / 8))

@@ -1,0 +1,197 @@
+"""Derivatives of statistics by a case's parameters: at one point, and over ranges."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from os import PathLike
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+import xarray
+from jaxtyping import Array
+
+from diffsea.case import Case
+from diffsea.errors import InputError, SimulationError
+from diffsea.solve.methods import Blocks
+from diffsea.solve.simulate import solve_voyage
+from diffsea.studies.batches import usual_steps
+from diffsea.studies.design import Design, Ranges, is_seed
+from diffsea.studies.linearised import steady_lines
+from diffsea.studies.propagation import Fitted, propagate
+from diffsea.studies.statistics import Measure, Statistic, Statistics, by_name, evaluate, unit_of
+from diffsea.track import StraightTrack
+
+# The components in which a spectrum is drawn for the mean over phases.
+_FINE = 3000
+_BOTH = ("statistic", "parameter")
+# A zero of these is arbitrary, so a relative change of one means nothing.
+_NO_ORIGIN = ("north", "east")
+
+
+def sensitivity(
+    case: Case,
+    statistics: Statistics = None,
+    parameters: Sequence[str] | None = None,
+    *,
+    ranges: Ranges | None = None,
+    samples: int = 256,
+    result: str | PathLike[str] | None = None,
+) -> xarray.Dataset:
+    """How statistics of a case change with its parameters, by automatic differentiation.
+
+    The dataset runs over `statistic` and `parameter`. `value`, `derivative` and `elasticity` are
+    those of the run itself, in SI. The same with `expected_` in front are means over the waves'
+    phases, from the frequency domain; they need a named statistic and a straight track in waves.
+    `docs/studies.md` lists the rest.
+
+    Args:
+        case: The case, which needs output times.
+        statistics: Names, `Statistic`s or JAX functions of a `Result`, in a list or by name. By
+            default, each mode's RMS.
+        parameters: Their names. By default, all of `case.parameters()` but the seeds.
+        ranges: `(low, high)` by parameter, for the global measures.
+        samples: The Sobol points within those ranges.
+        result: A fit's `result.json`. Its values replace the case's, and its covariance gives
+            each statistic an interval.
+    """
+    fitted = None if result is None else Fitted.read(result, case)
+    case = case.replace(**fitted.values) if fitted else case
+    case.check()
+    functions = by_name(statistics, case.vessel.modes, case.duration)
+    measures = tuple(functions.values())
+    if parameters is None:
+        parameters = [name for name in case.parameters() if not is_seed(name)]
+    names = tuple(dict.fromkeys([*parameters, *(fitted.values if fitted else ())]))
+    if any(map(is_seed, [*names, *(ranges or ())])) or not names:
+        raise InputError("give parameters that have a derivative. A seed has none: sweep it.")
+    x = np.array([case.value(name) for name in names])
+    design = Design.over(case, {}, ranges, samples) if ranges else None
+
+    units = [case.unit(name) for name in names]
+    dataset = xarray.Dataset(attrs={"source": "diffsea sensitivity", "format": 1})
+    dataset.coords.update({"statistic": list(functions), "parameter": list(names)})
+    dataset.coords["statistic_unit"] = "statistic", [unit_of(f) for f in measures]
+    dataset.coords["parameter_unit"], dataset.coords["at"] = ("parameter", units), ("parameter", x)
+    has_origin = [
+        u not in ("rad", "deg") and n not in _NO_ORIGIN for n, u in zip(names, units, strict=True)
+    ]
+
+    def add(prefix: str, values: np.ndarray, slopes: np.ndarray) -> None:
+        dataset[f"{prefix}value"], dataset[f"{prefix}derivative"] = (
+            ("statistic", values[0]),
+            (_BOTH, slopes[0]),
+        )
+        relative = dataset[f"{prefix}derivative"] / dataset[f"{prefix}value"].where(values[0] != 0)
+        dataset[f"{prefix}elasticity"] = relative * np.where(has_origin, x, np.nan)
+
+    values, slopes = _of_runs(case, names, measures, x[None])
+    if np.isnan(values).all():
+        case.simulate()
+        raise SimulationError("no statistic of this case is a number.")
+    add("", values, slopes)
+    has_expected = _has_expected(case, measures)
+    if has_expected.any():
+        add("expected_", *_of_spectra(case, names, measures, x[None]))
+        _warn_of_chance(dataset)
+    if fitted:
+        dataset = propagate(dataset, fitted)
+    return dataset.merge(_global(case, design, ranges, functions)) if design and ranges else dataset
+
+
+def _has_expected(case: Case, measures: Sequence[Measure]) -> np.ndarray:
+    is_steady = bool(case.sea) and isinstance(case.track, StraightTrack)
+    return np.array(
+        [is_steady and isinstance(s, Statistic) and s.measure != "max" for s in measures]
+    )
+
+
+@eqx.filter_jit
+def _slopes(
+    case: Case, names: tuple[str, ...], measures: tuple[Measure, ...], steps: int | None, xs: Array
+) -> tuple[Array, Array, Array]:
+    """Values, derivatives and soundness at each row of `xs`; with no `steps`, the expected ones."""
+
+    def values(x: Array) -> tuple[Array, tuple[Array, Array]]:
+        one = case.replace(**dict(zip(names, x, strict=True)))
+        if steps:
+            run = solve_voyage(one.voyage, one.run_times, one.initial, Blocks(steps, 1)).result
+            found, is_sound = [evaluate(s, one.at_outputs(run)) for s in measures], run.trusted
+        else:
+            waves, ts = one.refined(_FINE).waves, jnp.asarray(one.ts)
+            lines = steady_lines(one.vessel, waves, one.track, apart=waves.count == 1)
+            inputs, is_sound = (
+                (lines, waves.amplitude, one.vessel.modes, ts[-1] - ts[0]),
+                lines.converged,
+            )
+            found = [s.expected(*inputs) if isinstance(s, Statistic) else np.nan for s in measures]
+        return jnp.array(found), (jnp.array(found), is_sound)
+
+    jacobian = jax.jacrev if 2 * len(measures) < len(names) else jax.jacfwd
+    slopes, (found, is_sound) = jax.lax.map(jacobian(values, has_aux=True), xs)
+    return found, slopes, is_sound
+
+
+def _masked(found: Array, slopes: Array, is_sound: Array) -> tuple[np.ndarray, np.ndarray]:
+    values = np.where(np.asarray(is_sound)[:, None], found, np.nan)
+    return values, np.where(np.isnan(values)[..., None], np.nan, slopes)
+
+
+def _of_runs(
+    case: Case, names: tuple[str, ...], measures: tuple[Measure, ...], xs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Shaped (point, statistic) and (point, statistic, parameter), with NaN where a run fails."""
+    steps = usual_steps(case, names, xs)
+    values, slopes = _masked(*_slopes(case, names, measures, steps, jnp.asarray(xs)))
+    if (failed := np.isnan(values).all(axis=1)).any():
+        again = _slopes(case, names, measures, 8 * steps, jnp.asarray(xs[failed]))
+        values[failed], slopes[failed] = _masked(*again)
+    return values, slopes
+
+
+def _of_spectra(
+    case: Case, names: tuple[str, ...], measures: tuple[Measure, ...], xs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    return _masked(*_slopes(case, names, measures, None, jnp.asarray(xs)))
+
+
+def _warn_of_chance(dataset: xarray.Dataset) -> None:
+    run, mean = dataset["elasticity"], dataset["expected_elasticity"]
+    is_chance = (abs(run - mean) > 0.2 + 0.3 * abs(mean)).any("statistic")
+    if names := dataset["parameter"].to_numpy()[is_chance].tolist():
+        warnings.warn(
+            f"this run's derivatives by {', '.join(names)} differ from their means over the waves' "
+            "phases, and would change with the seed or the run's length. Use the expected_ ones.",
+            stacklevel=3,
+        )
+
+
+def _global(
+    case: Case, design: Design, ranges: Ranges, functions: dict[str, Measure]
+) -> xarray.Dataset:
+    """For a parameter even over a width w, the total Sobol index is at most w^2 E[f'^2] / (pi^2 V)."""
+    measures, xs = tuple(functions.values()), design.values(np.arange(design.count))
+    values = np.full((len(xs), len(measures)), np.nan)
+    slopes = np.full((*values.shape, len(ranges)), np.nan)
+    has_expected = _has_expected(case, measures)
+    for chosen, source in ((has_expected, _of_spectra), (~has_expected, _of_runs)):
+        if part := tuple(s for s, is_chosen in zip(measures, chosen, strict=True) if is_chosen):
+            values[:, chosen], slopes[:, chosen] = source(case, design.names, part, xs)
+    if failed := int(np.isnan(values).any(axis=1).sum()):
+        message = f"{failed} of {len(xs)} points within the ranges failed, and are left out."
+        warnings.warn(message, stacklevel=3)
+
+    labels = {"statistic": list(functions), "ranged": list(ranges)}
+    slope = xarray.DataArray(slopes, labels, ("sample", *labels))
+    variance = xarray.DataArray(values, dims=("sample", "statistic")).var("sample", ddof=1)
+    width = xarray.DataArray([high - low for low, high in ranges.values()], dims="ranged")
+    square = (slope**2).mean("sample")
+    return xarray.Dataset(
+        {
+            "range_std": variance**0.5,
+            "mean_derivative": slope.mean("sample"),
+            "mean_square_derivative": square,
+            "total_index_bound": square * width**2 / (math.pi**2 * variance.where(variance > 0)),
+        }
+    )

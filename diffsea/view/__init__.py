@@ -1,0 +1,1 @@
+"""Plots, and the 3D scene."""
