@@ -28,4 +28,7 @@ lint: install
 benchmarks: install
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.command
+	$(BIN)/python -m benchmarks.sweep
+	$(BIN)/python -m benchmarks.monitor
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.unknown_sea

@@ -20,6 +20,17 @@ def seconds(work, repeats):
     return float(np.median(timeit.repeat(work, number=1, repeat=repeats)))
 
 
+def baseline():
+    """W as the specification reads, in NumPy and SciPy's RK45."""
+    waves, _, ts = trials.workload_w()
+    path = reference.straight(speed=3.0)
+    return reference.solve(WORKBOAT, waves, ts, path, rtol=1e-3, method="RK45")[:, :3]
+
+
+def baseline_seconds():
+    return seconds(baseline, 3)
+
+
 def main():
     import jax
 
@@ -36,14 +47,10 @@ def main():
 
     gradient = jax.jit(jax.value_and_grad(lambda *inputs: (motion(*inputs) ** 2).sum()))
 
-    def baseline():
-        path = reference.straight(speed=3.0)
-        return reference.solve(WORKBOAT, waves, ts, path, rtol=1e-3, method="RK45")[:, :3]
-
     truth = trials.motion_in_waves(rtol=1e-8)
     for title, result in (("baseline", baseline()), ("fast path", motion(x, waves, track))):
         print(f"{title}: RMS error {reference.relative_error(result, truth).max():.1e} of std")
-    base = seconds(baseline, 3)
+    base = baseline_seconds()
     print(f"{'baseline solve':22} {base * 1e3:9.1f} ms")
     seeds = iter(range(99))
     rows = [

@@ -188,7 +188,7 @@ class Case(eqx.Module):
             self.check_name(given)
             name, factor, offset = in_si(given)
             if name in values:
-                raise InputError(f"{given} gives {name} a second time. Keep one.")
+                raise InputError(f"{given} and another stand for one thing, {name}. Keep one.")
             values[name] = value if name == given else factor * value + offset
         trains = []
         for ending, train in self._trains().items():

@@ -21,10 +21,10 @@ from diffsea.waves.field import Waves
 class Dynamics(eqx.Module):
     """A vessel's equations of motion given the load, each term divided by the mass matrix:
 
-    q'' = inverse_mass (F - quadratic_damping |q'| q') - damping q' - stiffness q (1 + hardening q^2)
+        q'' = inverse_mass (F - d |q'| q') - damping q' - stiffness q (1 + hardening q^2)
 
-    `drag` is each mode's quadratic damping times its own inverse mass.
-    Unless `is_coupled`, the matrices are diagonal.
+    `drag` is each mode's quadratic damping d times its own inverse mass. Unless `is_coupled`, the
+    matrices are diagonal.
     """
 
     inverse_mass: Float[Array, "mode mode"]

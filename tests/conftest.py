@@ -1,19 +1,41 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
 
-import diffsea  # noqa: F401  (sets float64 before any test imports JAX)
+from identification.cli import app  # also sets float64 before any test imports JAX
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+def _lacking(reason):
+    pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
 
 
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
-        reason = "needs the measured records in ../shared/data"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+        _lacking("needs the measured records in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or _lacking("needs Chromium: apt-get install chromium")
+
+
+@pytest.fixture
+def command():
+    """Runs `diffsea` with these arguments, checks its exit status, and gives what it printed."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run

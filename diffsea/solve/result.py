@@ -78,7 +78,7 @@ class Result(eqx.Module):
         return to_frame({"": self})
 
     def __getitem__(self, name: str) -> Float[Array, " time"]:
-        """One series by name: `"roll"`, `"roll_rate"`, `"roll_acceleration"`, `"roll_excitation"`."""
+        """One series by name, as `roll`, `roll_rate`, `roll_acceleration` or `roll_excitation`."""
         mode, _, port = name.partition("_")
         ports = {
             "": self.motion,

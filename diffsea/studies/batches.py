@@ -8,7 +8,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
 from diffsea import limits
 from diffsea.case import Case
@@ -69,6 +69,8 @@ class Batches:
     def batch_size(self, steps: int) -> int:
         """How many cases are solved at once."""
         room = _CPU_BATCH if jax.default_backend() == "cpu" else _GPU_BATCH
+        # Cases that differ in their sea or track each have a load table of their own.
+        room /= 1 if set(self.names) <= self.case.vessel.descriptions.keys() else 2
         components = sum(getattr(train, "components", 1) for train in self.case.sea)
         size = room / (max(steps, len(self.case.run_times)) + components * steps**0.5 / 16)
         return 2 ** int(np.clip(np.log2(size) + 0.25, 0, 12))
@@ -80,7 +82,11 @@ def _varied(case: Case, names: tuple[str, ...], row: Array) -> Case:
 
 @eqx.filter_jit
 def _batch(
-    case: Case, names: tuple[str, ...], statistics: tuple[Measure, ...], steps: int, values: Array
+    case: Case,
+    names: tuple[str, ...],
+    statistics: tuple[Measure, ...],
+    steps: int,
+    values: ArrayLike,
 ) -> tuple[Array, Array, Array, Array]:
     # Named statistics integrate over the solver's own steps, which spares the interpolation.
     named = [s for s in statistics if isinstance(s, Statistic)]
@@ -97,7 +103,7 @@ def _batch(
         is_upright = jnp.all(outcome.peaks * is_angle < np.pi / 2)
         return jnp.stack(found), outcome.result.trusted, is_upright, outcome.needed
 
-    return jax.vmap(run)(values)
+    return jax.vmap(run)(jnp.asarray(values))
 
 
 @eqx.filter_jit

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from diffsea import limits
-from diffsea.case import Case, in_si
+from diffsea.case import Case
 from diffsea.errors import InputError, located
 
 Ranges = Mapping[str, tuple[float, float]]
@@ -22,7 +22,7 @@ def is_seed(name: str) -> bool:
 
 
 def sobol(dimensions: int, count: int) -> np.ndarray:
-    """The same scrambled Sobol points on every call, in the unit cube, shaped (count, dimensions)."""
+    """Scrambled Sobol points in the unit cube, always the same, shaped (count, dimensions)."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The balance properties")
         return qmc.Sobol(dimensions, seed=0).random(count)  # pyright: ignore[reportCallIssue]
@@ -65,7 +65,6 @@ class Design:
         return design
 
     def _check(self, case: Case) -> None:
-        names = [in_si(name)[0] for name in self.names]
         for name, values in (self.grid | self.sample).items():
             for value in {float(values.min()), float(values.max())}:
                 with located(f"{name} = {value:g}"):
@@ -73,9 +72,7 @@ class Design:
                     changed.vessel.check_track(changed.track)
                     if name not in case.vessel.descriptions:
                         changed.vessel.check_sea(changed.waves)
-        for pair in (("tp", "mean_period"), *((n, n) for n in names if names.count(n) > 1)):
-            if set(pair) <= set(names):
-                raise InputError(f"{' and '.join(pair)} stand for one thing. Vary one.")
+        case.replace(**dict(zip(self.names, self.values(np.zeros(1, int))[0], strict=True)))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -98,4 +95,4 @@ class Design:
     def spread(self, count: int) -> np.ndarray:
         """The numbers of `count` cases from all over the design."""
         index = (sobol(len(self.shape), count) * self.shape).astype(int)
-        return np.ravel_multi_index(tuple(index.T), self.shape)
+        return np.asarray(np.ravel_multi_index(tuple(index.T), self.shape))

@@ -100,7 +100,7 @@ def _simulated(vessel: AbstractVessel, waves: Waves, track: Track) -> np.ndarray
     """Waves whose motion has not settled are run again, for three times as long."""
     poles = vessel.dynamics().poles()
     period = max(float(vessel.natural_period(mode)) for mode in vessel.oscillating_modes)
-    duration = np.clip(20 / max(-poles.real.max(), 1e-9), 40 * period, 120 * period)
+    duration = np.clip(20 / max(-np.real(poles).max(), 1e-9), 40 * period, 120 * period)
     response = np.zeros((waves.count, len(vessel.modes)), complex)
     todo = np.arange(waves.count)
     while len(todo):

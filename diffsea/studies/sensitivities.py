@@ -170,7 +170,7 @@ def _warn_of_chance(dataset: xarray.Dataset) -> None:
 def _global(
     case: Case, design: Design, ranges: Ranges, functions: dict[str, Measure]
 ) -> xarray.Dataset:
-    """For a parameter even over a width w, the total Sobol index is at most w^2 E[f'^2] / (pi^2 V)."""
+    """Over a range of width w, the total Sobol index is at most w^2 E[f'^2] / (pi^2 V)."""
     measures, xs = tuple(functions.values()), design.values(np.arange(design.count))
     values = np.full((len(xs), len(measures)), np.nan)
     slopes = np.full((*values.shape, len(ranges)), np.nan)

@@ -50,7 +50,7 @@ class Statistic(eqx.Module):
         exposure: float | None = None,
     ) -> None:
         points = {"cg": (0.0, 0.0, 0.0), **(points or {})}
-        signals = {
+        signals: dict[str, tuple[tuple, str]] = {
             mode + ending: (((mode, order, 1.0),), unit + ("", "/s", "/s²")[order])
             for mode, unit in MOTION_UNITS.items()
             for order, ending in enumerate(_ORDERS)
@@ -83,7 +83,7 @@ class Statistic(eqx.Module):
         return list(terms)
 
     def __call__(self, result: Result, start: ArrayLike | None = None) -> Float[Array, ""]:
-        """Its value over the run from `settle` after `start`, which is by default its first time."""
+        """Its value from `settle` after `start`, which is by default the first time."""
         parts = [w * result[mode + _ORDERS[order]] for mode, order, w in self._terms(result.modes)]
         signal, ts = sum(parts[1:], parts[0]), result.ts
         since = (ts[0] if start is None else start) + self.settle

@@ -62,8 +62,10 @@ def sweep(
     allowed = _in_si(limits or {}, functions)
     steps = usual_steps(case, design.names, design.values(design.spread(PROBES)))
     batches = Batches(case, design.names, tuple(functions.values()), steps)
-    store = checkpoint and Checkpoint(Path(checkpoint), _fingerprint(batches, design, functions))
-    rows = _run(batches, design, store or None, client, progress or (lambda *_: None))
+    store = None
+    if checkpoint:
+        store = Checkpoint(Path(checkpoint), _fingerprint(batches, design, functions))
+    rows = _run(batches, design, store, client, progress or (lambda *_: None))
     if failed := int(np.count_nonzero(rows[:, -1])):
         message = (
             f"{failed:,} of {design.count:,} cases failed, and have no statistics. See status."
@@ -153,7 +155,10 @@ def _dataset(
     for (name, function), column in zip(functions.items(), columns, strict=True):
         limit = {"limit": limits[name]} if name in limits else {}
         dataset[name] = dimensions, column, {"units": unit_of(function)} | limit
-    flags = {"flag_values": np.int8(list(Status)), "flag_meanings": " ".join(Status.__members__)}
+    flags = {
+        "flag_values": np.array(list(Status), np.int8),
+        "flag_meanings": " ".join(Status.__members__),
+    }
     dataset["status"] = dimensions, status.astype(np.int8), flags
     if limits:
         within = [dataset[name].to_numpy() <= limit for name, limit in limits.items()]

@@ -2,7 +2,7 @@
 // The data are north-east-down. The scene is drawn east-north-up, about the vessels followed.
 const element = (id) => document.getElementById(id);
 const data = JSON.parse(element("data").textContent);
-const [scene, traces, scrub] = ["scene", "traces", "scrub"].map(element);
+const [scene, traces, scrub] = ["stage", "traces", "scrub"].map(element);
 const end = data.start + data.step * (data.frames - 1);
 const COLOURS = ["#e0691f", "#7a3e9d", "#2c7d4f", "#b3261e", "#c58a00", "#22303c"];
 const GRID = 72;
@@ -15,7 +15,7 @@ let time = data.start, playing = false, lastTick = null;
 // The cubic through the four frames nearest to the present time.
 function now(series) {
   const place = (time - data.start) / data.step;
-  const i = Math.min(Math.max(Math.floor(place), 1), data.frames - 3), s = place - i;
+  const i = within(Math.floor(place), 1, data.frames - 3), s = place - i;
   const [a, b, c, d] = series.slice(i - 1, i + 3);
   return (s * (s - 1) * (d * (s + 1) - a * (s - 2))) / 6 + ((s + 1) * (s - 2) * (b * (s - 1) - c * s)) / 2;
 }
@@ -65,10 +65,27 @@ const height = Math.max(5 * waveStd, ...data.vessels.map((v) =>
   + largest(v.corners.map((p) => p[0])) * Math.min(largest(v.rotation[1]), 1)
   + largest(v.corners.map((p) => p[1])) * Math.min(largest(v.rotation[0]), 1)));
 
+// Plotly's own orbit stands still while frames are being drawn, so the camera is moved here.
+const orbit = { azimuth: -1.35, elevation: 0.42, distance: 2.4 };
+const within = (x, low, high) => Math.min(Math.max(x, low), high);
+
+function eye() {
+  const [level, z] = turned(orbit.distance, 0, orbit.elevation), [x, y] = turned(level, 0, orbit.azimuth);
+  return { x, y, z };
+}
+
+function moveCamera(across, up, away) {
+  orbit.azimuth -= across / 150;
+  orbit.elevation = within(orbit.elevation + up / 150, -0.3, 1.5);
+  orbit.distance = within(orbit.distance * Math.exp(away / 600), 0.3, 8);
+  if (!playing) Plotly.relayout(scene, { "scene.camera.eye": eye() });
+}
+
 function draw() {
   const ranges = frame(), shapes = [sea(ranges), ...data.vessels.map(hull)];
   const [x, y, z] = [0, 1, 2].map((axis) => shapes.map((shape) => shape[axis]));
   const view = {
+    "scene.camera.eye": eye(),
     "scene.xaxis.range": ranges[0],
     "scene.yaxis.range": ranges[1],
     "scene.aspectratio.z": (2 * height * scene.layout.scene.aspectratio.x) / (ranges[0][1] - ranges[0][0]),
@@ -76,7 +93,7 @@ function draw() {
   scrub.value = time;
   element("clock").value = `${time.toFixed(1)} s`;
   const width = Math.min(end - data.start, 400 * data.step);
-  const from = Math.min(Math.max(time - width / 2, data.start), end - width);
+  const from = within(time - width / 2, data.start, end - width);
   const first = Math.max(Math.floor((from - data.start) / data.step), 0), last = first + 402;
   const lines = motions.map((motion) => motion.values.slice(first, last));
   const cursor = { "shapes[0].x0": time, "shapes[0].x1": time, "xaxis.range": [from, from + width] };
@@ -108,7 +125,7 @@ function setPlaying(wanted) {
 }
 
 async function begin() {
-  const options = { displayModeBar: false, responsive: true };
+  const options = { displayModeBar: false, responsive: true, scrollZoom: false };
   const reach = 2.5 * waveStd || 1, quiet = { showspikes: false, showbackground: false, showgrid: false, zeroline: false };
   const water = {
     type: "surface", z: [[0, 0], [0, 0]], showscale: false, hoverinfo: "skip", cmin: -reach, cmax: reach,
@@ -124,14 +141,10 @@ async function begin() {
     scene: {
       xaxis: { title: { text: "east [m]" }, ...quiet }, yaxis: { title: { text: "north [m]" }, ...quiet },
       zaxis: { visible: false, range: [-height, height] },
-      aspectmode: "manual", aspectratio: { x: 2.2, y: 2.2, z: 1 }, hovermode: false, dragmode: "turntable",
-      camera: { eye: { x: 0.5, y: -2.1, z: 1.0 }, center: { x: 0, y: 0, z: -0.3 } },
+      aspectmode: "manual", aspectratio: { x: 2.2, y: 2.2, z: 1 }, hovermode: false, dragmode: false,
+      camera: { eye: eye(), center: { x: 0, y: 0, z: -0.3 } },
     },
   }, options);
-  // Plotly stores the camera only when a drag ends, so a frame drawn meanwhile would snap it back.
-  scene.on("plotly_relayouting", (change) => {
-    if (change["scene.camera"]) scene.layout.scene.camera = change["scene.camera"];
-  });
 
   const rows = ["heave<br>[m, down]", "roll<br>[deg]", "pitch<br>[deg]"].map((text, row) => {
     const most = 1.05 * largest(motions.filter((m) => m.row === row).map((m) => largest(m.values))) || 1;
@@ -146,6 +159,8 @@ async function begin() {
     shapes: [{ type: "line", yref: "paper", y0: 0, y1: 1, x0: time, x1: time, line: { width: 1 } }],
   }, { ...options, staticPlot: true });
 
+  scene.addEventListener("pointermove", (event) => event.buttons && moveCamera(event.movementX, event.movementY, 0));
+  scene.addEventListener("wheel", (event) => { event.preventDefault(); moveCamera(0, 0, event.deltaY); });
   Object.assign(scrub, { min: data.start, max: end });
   scrub.addEventListener("input", () => { time = Number(scrub.value); draw(); });
   element("follow").addEventListener("change", draw);

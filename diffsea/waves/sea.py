@@ -134,6 +134,8 @@ class JonswapSea(RandomSea):
 
     def replace(self, **changes: ArrayLike | None) -> Self:
         periods = {"tp": None, "mean_period": None}
+        if periods.keys() <= changes.keys():
+            raise InputError("give exactly one of tp and mean_period.")
         return super().replace(**(periods if periods.keys() & changes.keys() else {}) | changes)
 
     def other_period(self) -> dict[str, Array]:
