@@ -9,13 +9,12 @@ from jaxtyping import Array, Float
 
 from diffsea.solve.equations import Voyage
 from diffsea.solve.interpolation import LAGRANGE_COEFFICIENTS, STENCIL
+from diffsea.solve.turning import raw_loads
 from diffsea.track import StraightTrack
 from diffsea.waves.phasor import cos_sin
 
 # Rows at the start of a table that may still hold the filter's own start-up.
 SETTLING_ROWS = 16
-# Times by components that are worked on at once, on a sampled track.
-_CHUNK = 2**15
 
 
 def load_table(
@@ -60,20 +59,8 @@ def _on_straight_track(voyage: Voyage, start: Array, spacing: Array, rows: int) 
 
 def _on_any_track(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Array:
     """Sum the components at each time, then integrate the filter exactly over quintics."""
-    vessel, waves, tau = voyage.vessel, voyage.waves, voyage.vessel.load_time_constant
-
-    def raw_load(t: Array, pose: Array) -> Array:
-        cos, sin = cos_sin(waves.phase_at(pose[0], pose[1], t))
-        loads = vessel.wave_load(waves, pose[2]).T
-        return jnp.stack([(f.real * cos - f.imag * sin) @ waves.amplitude for f in loads])
-
-    before, after = 1 - STENCIL[0], STENCIL[-1] - 1
-    chunk = max(_CHUNK // waves.count, 1)
-    padded = math.ceil((before + rows + after) / chunk) * chunk
-    ts = (start + spacing * (jnp.arange(padded) - before)).reshape(-1, chunk)
-    chunk_load = jax.checkpoint(jax.vmap(raw_load), prevent_cse=False)
-    raw = jax.lax.map(lambda part: chunk_load(*part), (ts, voyage.track.pose(ts)))
-    raw = raw.reshape(padded, -1)
+    tau, before, after = voyage.vessel.load_time_constant, 1 - STENCIL[0], STENCIL[-1] - 1
+    raw = raw_loads(voyage, start - before * spacing, spacing, before + rows + after)
     if tau is None:
         return raw[before : before + rows]
 
