@@ -6,8 +6,10 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from identification.cli import app  # also sets float64 before any test imports JAX
+from diffsea import runtime  # sets float64 before any test imports JAX
+from identification.cli import app
 
+runtime.compile_sooner()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
