@@ -53,7 +53,7 @@ class Case(eqx.Module):
         vessel: The vessel.
         sea: A `Sea`, `Waves`, or a list of them. Only a `Sea` has a period that can be varied.
         ts: Output times in s, shape (time,).
-        track: By default the vessel lies at the origin, heading north.
+        track: By default north from the origin, at rest or at its database's speed.
         initial: The state at the start. By default, rest.
         depth: In m. By default that of the `Waves`, or else deep water.
         start: When the run starts, in s, if that is before `ts[0]`.
@@ -67,7 +67,7 @@ class Case(eqx.Module):
     sea: tuple[Sea, ...]
     ts: Float[Array, " time"] | None
     track: Track
-    initial: State
+    initial: State | None
     depth: Float[Array, ""]
     start: Float[Array, ""] | None
 
@@ -87,7 +87,7 @@ class Case(eqx.Module):
         self.sea = tuple(
             x if isinstance(x, Sea) else Sea.of(x) for x in trains if isinstance(x, Sea) or x.count
         )
-        self.track, self.initial = track or Track.at_rest(), initial or State()
+        self.track, self.initial = track or Track.straight(speed=vessel.own_speed), initial
         self.depth = as_float((*depths, np.inf)[0] if depth is None else depth)
 
     @property
@@ -118,7 +118,7 @@ class Case(eqx.Module):
         if not self.track.covers(self.run_times[0], self.run_times[-1]):
             raise InputError("the output times must lie within the track's samples.")
         self.vessel.check_sea(self.waves)
-        self.vessel.check_track(self.track)
+        self.vessel.check_voyage(self.waves, self.track)
 
     def refined(self, components: int) -> Self:
         """The same case, with each spectrum drawn in at least this many components."""

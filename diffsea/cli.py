@@ -22,6 +22,7 @@ CaseOrFhsim = Annotated[
     Path, typer.Argument(metavar="CASE", help="A TOML case or FhSim .xml file.")
 ]
 Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")]
+Restart = Annotated[bool, typer.Option("--restart", help="Discard an unfinished run.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace files that diffsea did not write.")]
 
 
@@ -137,6 +138,32 @@ def convert(
 
 
 @app.command()
+def hydro(
+    case: CasePath,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A .nc file. A plot goes beside it, as .png.")
+    ],
+    restart: Restart = False,
+    force: Force = False,
+) -> None:
+    """Solve a hull by the panel method, and write its database of coefficients."""
+    from diffsea.files.case import read_tables
+    from diffsea.files.ownership import check_file
+
+    with plain_messages():
+        tables = read_tables(case)
+        # The case's vessel may well name the database that its hull is solved into.
+        inputs = [case] if tables.hull else tables.inputs(case)
+        check_file(output, "database", inputs, force)
+        check_file(output.with_suffix(".png"), "picture", inputs, force)
+        from diffsea.commands.hydro import hydro
+
+        with counter("frequencies") as progress:
+            outcome = hydro(tables, case, output, restart, progress)
+    typer.echo(outcome)
+
+
+@app.command()
 def rao(
     case: CasePath,
     output: Annotated[
@@ -173,9 +200,7 @@ def sweep(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
     ] = None,
-    restart: Annotated[
-        bool, typer.Option("--restart", help="Discard an unfinished sweep, and begin again.")
-    ] = False,
+    restart: Restart = False,
     force: Force = False,
 ) -> None:
     """Run a grid or a sample of cases. An interrupted sweep goes on where it stopped."""

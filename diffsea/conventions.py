@@ -2,6 +2,11 @@
 
 GRAVITY = 9.81
 
+# The modes that buoyancy restores, and those that it does not.
 MODES = ("heave", "roll", "pitch")
-MOTION_UNITS = {"heave": "m", "roll": "rad", "pitch": "rad"}
-LOAD_UNITS = {"heave": "N", "roll": "N m", "pitch": "N m"}
+HORIZONTAL_MODES = ("surge", "sway", "yaw")
+SIX_MODES = ("surge", "sway", "heave", "roll", "pitch", "yaw")
+MOTION_UNITS: dict[str, str] = dict(
+    zip(SIX_MODES, ("m", "m", "m", "rad", "rad", "rad"), strict=True)
+)
+LOAD_UNITS: dict[str, str] = dict(zip(SIX_MODES, ("N", "N", "N", "N m", "N m", "N m"), strict=True))

@@ -19,6 +19,10 @@ class ShortWaveWarning(UserWarning):
     """The sea holds energy in waves that the vessel's sample level does not resolve."""
 
 
+class CoefficientWarning(UserWarning):
+    """A hull's hydrodynamic coefficients are in doubt, or do not cover the case."""
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put a file, table or key in front of any `InputError` raised inside."""

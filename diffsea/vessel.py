@@ -1,74 +1,19 @@
 """The seam between a vessel and everything that solves, fits or sweeps it."""
 
 import abc
-import operator
-from collections.abc import Callable, Collection, Mapping
-from functools import reduce
-from typing import ClassVar, Self
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar, Self
 
 import equinox as eqx
-import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float
 
 from diffsea.conventions import MODES
+from diffsea.dynamics import Dynamics
 from diffsea.parameter import Parameter
+from diffsea.solve.result import State
 from diffsea.track import Track
 from diffsea.waves.field import Waves
-
-
-class Dynamics(eqx.Module):
-    """A vessel's equations of motion given the load, each term divided by the mass matrix:
-
-        q'' = inverse_mass (F - d |q'| q') - damping q' - stiffness q (1 + hardening q^2)
-
-    `drag` is each mode's quadratic damping d times its own inverse mass. Unless `is_coupled`, the
-    matrices are diagonal.
-    """
-
-    inverse_mass: Float[Array, "mode mode"]
-    damping: Float[Array, "mode mode"]
-    stiffness: Float[Array, "mode mode"]
-    drag: Float[Array, " mode"]
-    hardening: Float[Array, " mode"]
-    is_coupled: bool = eqx.field(static=True, default=True)
-
-    @property
-    def quadratic_damping(self) -> Float[Array, " mode"]:
-        """In SI: the load on each mode per square of its rate."""
-        return self.drag / jnp.diag(self.inverse_mass)
-
-    def poles(self) -> np.ndarray:
-        """The eigenvalues of the linear equations, in 1/s. Takes no traced values."""
-        n = len(self.drag)
-        return np.linalg.eigvals(jax.jacfwd(self)(jnp.zeros(2 * n), jnp.zeros(n)))
-
-    def _times(self, matrix: Array, vector: Array) -> Array:
-        if not self.is_coupled:
-            return matrix * vector
-        # Column by column: XLA fuses this into the time loop, but not a product or a reduction.
-        return reduce(operator.add, (matrix[j] * vector[j] for j in range(len(vector))))
-
-    def accelerator(self) -> Callable[[Array, Array, Array], Array]:
-        """The acceleration as a function of the motion, its rate and the load."""
-        matrices = (self.inverse_mass, self.damping, self.stiffness)
-        inverse_mass, damping, stiffness = (
-            m.T if self.is_coupled else jnp.diag(m) for m in matrices
-        )
-        drag = self.quadratic_damping
-
-        def acceleration(motion: Array, rate: Array, load: Array) -> Array:
-            restoring = self._times(stiffness, motion * (1 + self.hardening * motion**2))
-            pushing = self._times(inverse_mass, load - drag * jnp.abs(rate) * rate)
-            return pushing - self._times(damping, rate) - restoring
-
-        return acceleration
-
-    def __call__(self, state: Float[Array, " state"], load: Float[Array, " mode"]) -> Array:
-        """The rate of the state, which is the motions and then their rates."""
-        motion, rate = jnp.split(state, 2)
-        return jnp.concatenate([rate, self.accelerator()(motion, rate, load)])
 
 
 class AbstractVessel(eqx.Module):
@@ -108,8 +53,8 @@ class AbstractVessel(eqx.Module):
     def check_sea(self, waves: Waves) -> None:
         """Raise `InputError` if the vessel cannot meet these waves; warn if it does so badly."""
 
-    def check_track(self, track: Track) -> None:
-        """Raise `InputError` if the vessel cannot follow this track."""
+    def check_voyage(self, waves: Waves, track: Track, in_time: bool = True) -> None:
+        """The same of this sea on this track, in time or else in the frequency domain."""
 
     @abc.abstractmethod
     def replace(self, **changes: ArrayLike | str | None) -> Self:
@@ -122,6 +67,10 @@ class AbstractVessel(eqx.Module):
     @abc.abstractmethod
     def given(self) -> dict[str, Array]:
         """The numbers that the vessel holds, by name."""
+
+    def settings(self) -> dict[str, Any]:
+        """Its keys and values, as `[vessel]` would hold them. Takes no traced values."""
+        return {name: float(value) for name, value in self.given().items()}
 
     def independent(self) -> list[str]:
         """The parameters that are given or have a default, and follow from no other."""
@@ -180,6 +129,24 @@ class AbstractVessel(eqx.Module):
         )
         return jnp.linalg.inv(impedance) @ dynamics.inverse_mass
 
+    def oscillators(self, omega: Float[Array, " n"]) -> Dynamics:
+        """The `oscillating_modes` alone, for spectra. Damping and stiffness may have a last axis
+        over these encounter frequencies in rad/s."""
+        return self.dynamics()
+
+    def forcing(self, waves: Waves, encounter: Float[Array, " n"]) -> Complex[Array, "n mode"]:
+        """The load on those oscillators per metre of each component, heading north."""
+        return self.filtered_load(waves, 0.0, encounter)
+
+    @property
+    def own_speed(self) -> float:
+        """In m/s, the speed at which it runs where no track is given."""
+        return 0.0
+
+    def at_rest(self, waves: Waves, track: Track, t: Array) -> State:
+        """The state from which a run at the time t in s starts by default."""
+        return State()
+
     def rhs(
         self,
         t: ArrayLike,
@@ -188,7 +155,7 @@ class AbstractVessel(eqx.Module):
         position: Float[Array, " 3"],
         heading: ArrayLike,
     ) -> Float[Array, " state"]:
-        """The rate of the full state: motions, their rates, and the filtered loads if any.
+        """The rate of the full state: motions, their rates, then any memory or filtered loads.
 
         `position` is north, east and down in m, of which down is not used. `heading` is in rad.
         """

@@ -9,15 +9,17 @@ from typing import Any
 
 import threadpoolctl
 
-from diffsea import InputError, LocalWaveVessel, ShortWaveWarning, Waves
+from diffsea import AbstractVessel, CoefficientWarning, InputError, ShortWaveWarning, Waves
 from diffsea.errors import located
 from diffsea.files.sections import read_case, validated
+from diffsea.models import with_database_read
 from identification.case import FitCase, FitOptions
 from identification.descent import Progress
 from identification.diagnostics import diagnose
 from identification.estimates import Estimates
+from identification.freeing import widened_options
 from identification.preparation import prepare, records_of
-from identification.problem import Problem, set_up, settings_of
+from identification.problem import Problem, first_guess, set_up
 from identification.records.measurement import Measurement
 from identification.records.record import Record
 from identification.result import FitResult
@@ -26,13 +28,14 @@ from identification.summarise import summarise
 from identification.summary import Notice
 from identification.uncertainty import Linearisation
 
+_CODES = {ShortWaveWarning: "short_waves", CoefficientWarning: "coefficients"}
 # A fit's matrices are small, and the threads of NumPy's BLAS would only spin against XLA's.
 one_blas_thread = threadpoolctl.ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 @one_blas_thread
 def fit(
-    case: str | PathLike[str] | LocalWaveVessel,
+    case: str | PathLike[str] | AbstractVessel,
     records: Record | Sequence[Record] = (),
     *,
     progress: Progress | None = None,
@@ -52,22 +55,26 @@ def fit(
             and says so.
     """
     progress = progress or (lambda *_: None)
-    if isinstance(case, LocalWaveVessel):
+    if isinstance(case, AbstractVessel):
         records = [records] if isinstance(records, Record) else records
         settings = validated(FitOptions, options)
-        return fit_measured(*prepare(settings_of(case), records, settings), settings, progress)
+        return fit_measured(*prepare(case.settings(), records, settings), settings, progress)
     if records or options:
         raise InputError("a case file holds its own records and options. Pass it alone.")
     path = Path(case)
     tables = read_case(path, FitCase)
     with located(path):
-        prepared = prepare(tables.vessel, records_of(tables, path.parent), tables.fit)
+        prepared = prepare(
+            with_database_read(tables.vessel, path.parent),
+            records_of(tables, path.parent),
+            tables.fit,
+        )
         result = fit_measured(*prepared, tables.fit, progress)
     return replace(result, source=(path.absolute(), tables))
 
 
 def fit_measured(
-    vessel: LocalWaveVessel,
+    vessel: AbstractVessel,
     measurements: Sequence[Measurement],
     options: FitOptions,
     progress: Progress,
@@ -81,28 +88,28 @@ def fit_measured(
         optimum = find_optimum(problem, progress, near and (near.problem.unknowns, near.values))
         progress("working out the intervals", 0, float("nan"))
         estimates = Estimates(Linearisation(problem, optimum))
-        posing = [name for name in estimates.posing_as_information() if name not in options.names]
-        if not posing:
+        if (widened := next(widened_options(estimates), None)) is None:
             break
-        options = options.model_copy(update={"free": [*options.free, *posing]})
+        options, notice = widened
+        vessel, near = first_guess(vessel.settings(), options), estimates.fit
         problem = set_up(vessel, measurements, options)
-        message = (
-            f"{' and '.join(posing)} was fitted although it is given as fixed: a fixed value would "
-            "have decided the inertia or GM, with a tight interval, whether it is right or not. If "
-            "it was measured, give it a prior."
-        )
-        notices.append(Notice(code="damping_freed", message=message, parameters=posing))
+        notices.append(notice)
     summary = summarise(estimates, diagnose(estimates) + notices)
     return FitResult(summary, estimates.fit)
 
 
 def _sea_notices(problem: Problem) -> list[Notice]:
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ShortWaveWarning)
+        warnings.simplefilter("always")
         for model in problem.models:
-            waves = model.measurement.waves
-            # Of an unknown sea, one long wave checks that the vessel has a waterplane.
-            is_unknown = model.measurement.options.sea == "unknown"
-            model.vessel.check_sea(Waves(1.0, 1e-3, 0.0, 0.0) if is_unknown else waves)
-    messages = dict.fromkeys(str(w.message) for w in caught if w.category is ShortWaveWarning)
-    return [Notice(code="short_waves", message=message) for message in messages]
+            record = model.measurement
+            # Of an unknown sea, one wave of no height checks that the vessel can meet any.
+            waves = Waves(0.0, 1e3, 0.0, 0.0) if record.options.sea == "unknown" else record.waves
+            with located(record.name):
+                model.vessel.check_sea(waves)
+                model.vessel.check_voyage(waves, record.track, not record.options.is_spectral)
+    found = {str(w.message): _CODES[w.category] for w in caught if w.category in _CODES}
+    return [
+        Notice(code=code, message=message[0].upper() + message[1:])
+        for message, code in found.items()
+    ]

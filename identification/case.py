@@ -17,7 +17,8 @@ from diffsea.files.sections import (
     check_keys,
     lower_case,
 )
-from diffsea.local_wave.parameters import PARAMETERS, check_alternatives
+from diffsea.models import PARAMETERS
+from diffsea.parameter import check_alternatives
 
 MOST_RECORDS = 200
 TRACK_COLUMNS = ("north", "east", "heading", "speed")
@@ -26,6 +27,9 @@ QUANTITIES = {
     "heave": ("heave", "heave_rate", "heave_acceleration"),
     "roll": ("roll", "roll_rate"),
     "pitch": ("pitch", "pitch_rate"),
+    "surge": ("surge", "surge_rate"),
+    "sway": ("sway", "sway_rate"),
+    "yaw": ("yaw", "yaw_rate"),
 }
 _MOTIONS = [name for names in QUANTITIES.values() for name in names]
 

@@ -92,7 +92,7 @@ def monitor(case: CasePath, output: Folder, force: Force = False) -> None:
 def example(
     name: Annotated[
         str,
-        typer.Argument(help="To fit: workboat, decay or log. To run: study or fleet."),
+        typer.Argument(help="To fit: workboat, decay or log. To run: study, fleet or hull."),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put it.")],
 ) -> None:

@@ -40,12 +40,13 @@ class Quantity:
 def _derive(vessel: AbstractVessel, x: Array, names: tuple[str, ...]) -> dict[str, Array]:
     def quantities(x: Array) -> dict[str, Array]:
         ship, found = vessel.replace(**dict(zip(names, x, strict=True))), {}
-        for mode, drag in zip(ship.modes, ship.dynamics().drag, strict=True):
+        for mode in ship.oscillating_modes:
             found[f"{mode}_period"] = ship.natural_period(mode)
             found[f"{mode}_total_inertia"] = ship.total_inertia(mode)
             if mode == "roll":
-                found["roll_drag_coefficient"] = drag
-            if mode != "heave" and "mass" in names:
+                drag = ship.value("roll_quadratic_damping")
+                found["roll_drag_coefficient"] = drag / ship.total_inertia(mode)
+            if mode != "heave" and {"mass", "gmt", "gml"} & set(names):
                 height = "gmt" if mode == "roll" else "gml"
                 found[height] = ship.value(height)
         return found

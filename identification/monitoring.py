@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diffsea import InputError, LocalWaveVessel, SimulationError, limits
+from diffsea import AbstractVessel, InputError, SimulationError, limits
 from diffsea.errors import located
 from diffsea.files.sections import read_case, validated
-from diffsea.local_wave.parameters import overlay
+from diffsea.models import with_database_read
+from diffsea.parameter import overlay
 from identification.api import fit_measured, one_blas_thread
 from identification.case import FitCase, FitOptions, MonitorOptions
 from identification.preparation import prepare, records_of
-from identification.problem import settings_of
 from identification.records.measurement import Measurement
 from identification.records.record import Record
 from identification.summary import Estimate, Notice
@@ -52,7 +52,7 @@ class MonitorResult:
     name: str
     windows: list[Window]
     options: MonitorOptions
-    vessel: LocalWaveVessel
+    vessel: AbstractVessel
     fit_options: FitOptions
     warnings: list[Notice]
     source: tuple[Path, FitCase] | None = None
@@ -87,7 +87,7 @@ class MonitorResult:
 
 
 def monitor(
-    case: str | PathLike[str] | LocalWaveVessel,
+    case: str | PathLike[str] | AbstractVessel,
     record: Record | None = None,
     *,
     progress: Callable[[int, int], None] | None = None,
@@ -102,17 +102,23 @@ def monitor(
         **options: With a vessel, the keys of `[monitor]` (`window`, `step`, `least_gm`, `loading`)
             and of `[fit]`. `gmt` and `roll_damping_ratio` are always free.
     """
-    if isinstance(case, LocalWaveVessel):
+    if isinstance(case, AbstractVessel):
         own = {key: options.pop(key) for key in MonitorOptions.model_fields if key in options}
         tables = validated(FitOptions, options), validated(MonitorOptions, own)
-        return _monitor(settings_of(case), [record] if record else [], *tables, progress)
+        return _monitor(case.settings(), [record] if record else [], *tables, progress)
     if record or options:
         raise InputError("a case file holds its own record and options. Pass it alone.")
     path = Path(case)
     tables = read_case(path, FitCase)
     with located(path):
         records = records_of(tables, path.parent)
-        result = _monitor(tables.vessel, records, tables.fit, tables.monitor, progress)
+        result = _monitor(
+            with_database_read(tables.vessel, path.parent),
+            records,
+            tables.fit,
+            tables.monitor,
+            progress,
+        )
     return replace(result, source=(path.absolute(), tables))
 
 
@@ -138,7 +144,7 @@ def _loading(options: MonitorOptions, start: float, end: float) -> dict[str, flo
 
 
 def _batch(
-    vessel: LocalWaveVessel,
+    vessel: AbstractVessel,
     log: Measurement,
     freed: FitOptions,
     options: MonitorOptions,

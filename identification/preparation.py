@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from diffsea import InputError, LocalWaveVessel
+from diffsea import AbstractVessel, InputError
+from diffsea.conventions import MODES
 from diffsea.errors import located
 from diffsea.files.build import build_track, build_waves
 from diffsea.files.case import RandomTrain
 from diffsea.local_wave import parameters
-from identification.case import FitCase, FitOptions, RecordOptions, RecordSection
+from diffsea.models import has_database
+from identification.case import QUANTITIES, FitCase, FitOptions, RecordOptions, RecordSection
 from identification.problem import first_guess
 from identification.records.measurement import Measurement
 from identification.records.reading import measure
@@ -45,24 +47,28 @@ def records_of(case: FitCase, folder: Path) -> list[Record]:
 
 def prepare(
     values: Mapping[str, Any], records: Sequence[Record], options: FitOptions
-) -> tuple[LocalWaveVessel, list[Measurement]]:
+) -> tuple[AbstractVessel, list[Measurement]]:
     """The shared vessel of these values, and the records read."""
     if not records:
         raise InputError("there is no record to fit. Give one.")
     freed = [options, *(record.options for record in records)]
     named = [*values, *(name for owner in freed for name in owner.names)]
     modes = parameters.modes_of([name for name in named if name in parameters.PARAMETERS])
+    modes, speed = modes or MODES, 0.0
+    if has_database(values):
+        modes, speed = tuple(QUANTITIES), values["database"].speed
     measurements = []
     for number, record in enumerate(records, 1):
+        seen = [mode for mode in modes if mode in MODES or not record.options.is_spectral]
         with located(name := record.name or f"record {number}"):
-            measurements.append(measure(record, name, modes or parameters.MODES))
+            measurements.append(measure(record, name, seen, speed))
     with located("vessel"):
         return _vessel_for(values, measurements, options), measurements
 
 
 def _vessel_for(
     values: Mapping[str, Any], measurements: Sequence[Measurement], options: FitOptions
-) -> LocalWaveVessel:
+) -> AbstractVessel:
     """A mode that no channel depends on need not be complete."""
     lenders = [measurement.options for measurement in measurements]
     try:
@@ -71,6 +77,6 @@ def _vessel_for(
         measured = {mode for measurement in measurements for mode in measurement.modes}
         needed = parameters.moving_with(measured, [*values, *options.names])
         idle = {n for n, p in parameters.PARAMETERS.items() if not set(p.modes) <= needed}
-        if idle & set(options.names):
+        if has_database(values) or idle & set(options.names):
             raise
         return first_guess({n: v for n, v in values.items() if n not in idle}, options, lenders)

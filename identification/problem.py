@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from diffsea import AbstractVessel, InputError, LocalWaveVessel, limits
+from diffsea import AbstractVessel, InputError, limits
+from diffsea.conventions import MODES
 from diffsea.errors import located
-from diffsea.local_wave import parameters
+from diffsea.models import PARAMETERS, build_vessel, check_model, has_database
+from diffsea.parameter import ALTERNATIVES, overlay
 from identification.case import FitOptions, Freed, Prior
 from identification.model import RecordModel
 from identification.records.measurement import Measurement
@@ -43,33 +45,28 @@ class Problem:
 
 def first_guess(
     values: Mapping[str, Any], freed: Freed, lenders: Sequence[Freed] = ()
-) -> LocalWaveVessel:
+) -> AbstractVessel:
     """The vessel of `values`, with a first guess for each free parameter that has none.
 
     That is the mean of its prior, or else its default, or else zero where that is allowed. The
     parameters that `lenders` free are only guessed where the vessel would be incomplete.
     """
     values = dict(values)
-    for owner in (freed, *lenders):
+    check_model(dict.fromkeys(name for x in (freed, *lenders) for name in x.names) | values)
+    for owner in () if has_database(values) else (freed, *lenders):
         for name in owner.names:
-            pair = next((pair for pair in parameters.ALTERNATIVES if name in pair), (name,))
+            pair = next((pair for pair in ALTERNATIVES if name in pair), (name,))
             if values.keys() & set(pair) or name in ("waterplane_area", "excitation_depth"):
                 continue
-            description = parameters.PARAMETERS[name]
+            description = PARAMETERS[name]
             if name in owner.priors:
                 values[name] = owner.priors[name].mean
             elif description.sign == "positive" and description.default is None:
                 raise InputError(f"{name} is free, but has no default. Give it a first guess.")
             else:
                 values[name] = description.default or 0.0
-    vessel = LocalWaveVessel(**values)
+    vessel = build_vessel(values)
     return vessel.replace(**{name: float(vessel.value(name)) for name in freed.names})
-
-
-def settings_of(vessel: Any) -> dict[str, Any]:
-    """A vessel's keys and values, as `[vessel]` would hold them."""
-    numbers = {name: float(value) for name, value in vessel.given().items()}
-    return numbers | {"sample_level": vessel.sample_level, "excitation": vessel.excitation}
 
 
 def _parameter(
@@ -87,7 +84,7 @@ def _parameter(
     return Unknown(name, record, float(np.clip(start, lower, upper)), scale, lower, upper, prior)
 
 
-def set_up(vessel: LocalWaveVessel, records: Sequence[Measurement], options: FitOptions) -> Problem:
+def set_up(vessel: AbstractVessel, records: Sequence[Measurement], options: FitOptions) -> Problem:
     """The problem of fitting `vessel`, which holds a first guess for each free parameter."""
     free_anywhere = {*options.names, *(name for r in records for name in r.options.names)}
     if not free_anywhere:
@@ -106,7 +103,7 @@ def set_up(vessel: LocalWaveVessel, records: Sequence[Measurement], options: Fit
     for index, record in enumerate(records):
         own, changes = record.options, record.options.vessel
         with located(record.name):
-            values = parameters.overlay(settings_of(vessel), changes)
+            values = overlay(vessel.settings(), changes)
             whole = first_guess(values, own) if changes or own.names else vessel
             own_vessel = whole.reduced_to(record.modes)
             shared = {
@@ -121,6 +118,10 @@ def set_up(vessel: LocalWaveVessel, records: Sequence[Measurement], options: Fit
             places = {name: place for name, place in places.items() if name not in unseen}
             if lacking := set(record.modes) - set(own_vessel.modes):
                 raise InputError(f"a sensor there feels {lacking.pop()} too. Give its parameters.")
+            if own.is_spectral and not set(record.modes) <= set(MODES):
+                raise InputError(
+                    "a spectral record takes heave, roll and pitch. Name them in `columns`."
+                )
             if own.is_spectral:
                 models.append(SpectralModel(record, own_vessel, index, places))
             else:

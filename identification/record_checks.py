@@ -36,9 +36,13 @@ def check_records(estimates: Estimates) -> list[Notice]:
     for model, comparison, derived in zip(
         fit.problem.models, fit.comparisons, estimates.quantities, strict=True
     ):
-        periods = [derived[f"{mode}_period"].value for mode in comparison.record.channels]
+        own = {name: x.value for name, x in derived.items() if name.endswith("_period")}
+        periods = [own.get(f"{m}_period", min(own.values())) for m in comparison.record.channels]
         notices += _weak(comparison, periods)
-        notices += _short(comparison, periods)
+        # Where the record does not fix a period, the fit's value is mere chance.
+        guesses = [model.vessel.natural_period(m) for m in model.vessel.oscillating_modes]
+        is_lost = any(x.is_silent for x in comparison.channels)
+        notices += _short(comparison, list(map(float, guesses)) if is_lost else periods)
         notices += _large(model, comparison, periods)
         notices += _unsteady(model)
         if comparison.record.options.sea == "unknown" and comparison.record.channels == ("roll",):

@@ -77,7 +77,9 @@ class Starts:
             ends = {}
             for r, model in self.timed.items():
                 record = model.measurement
-                end = record.ts[0] + cycles * max(m.period for m in shown if m.record == r)
+                end = record.ts[0] + cycles * max(
+                    (m.period for m in shown if m.record == r), default=np.inf
+                )
                 # A probed run often starts before its waves do.
                 may_cut = record.is_decay or (in_waves and record.options.sea == "waves")
                 ends[r] = end if may_cut and 2 * end < record.ts[0] + record.ts[-1] else np.inf

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from diffsea.local_wave.parameters import PARAMETERS
+from diffsea.conventions import MODES
+from diffsea.models import PARAMETERS
 from identification.estimates import Estimates, Judged
 from identification.records.release import extremes
 from identification.spectral.model import SpectralComparison, SpectralModel
@@ -66,7 +67,12 @@ def _record(estimates: Estimates, r: int) -> RecordSummary:
         )
         if isinstance(comparison, SpectralComparison):
             summary.channels[mode].within_scatter = float(comparison.within_scatter[c])
-        elif isinstance(comparison, TimeComparison) and record.is_decay and not agreement.is_silent:
+        elif (
+            isinstance(comparison, TimeComparison)
+            and record.is_decay
+            and not agreement.is_silent
+            and mode in MODES
+        ):
             omega = 2 * np.pi / summary.derived[f"{mode}_period"].value
             swing = comparison.swing[c] / omega ** record.orders[c]
             heights, most = np.abs(swing[extremes(swing)]), np.abs(swing).max()

@@ -1,6 +1,5 @@
 """`rao`, `sensitivity` and `sweep`."""
 
-import tempfile
 import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -14,7 +13,7 @@ from diffsea.errors import InputError, located
 from diffsea.files import ownership
 from diffsea.files.build import build_cases
 from diffsea.files.case import CaseFile
-from diffsea.files.output import staged
+from diffsea.files.output import netcdf_bytes, staged
 from diffsea.studies import sensitivities, sweeps, workers
 from diffsea.studies.rao import rao as find_rao
 from diffsea.studies.rao import rao_table
@@ -43,12 +42,6 @@ def _statistics(tables: CaseFile, case: Case) -> list[Statistic]:
     ]
     with located("statistics"):
         return [Statistic(name, options.points, options.settle, options.exposure) for name in names]
-
-
-def _netcdf(dataset: xarray.Dataset) -> bytes:
-    with tempfile.TemporaryDirectory() as scratch:
-        dataset.to_netcdf(path := Path(scratch) / "dataset.nc", engine="netcdf4")
-        return path.read_bytes()
 
 
 def rao(tables: CaseFile, path: Path, output: Path, time_domain: bool) -> str:
@@ -92,7 +85,7 @@ def sensitivity(tables: CaseFile, path: Path, folder: Path, overwrite: bool) -> 
             samples=options.samples,
             result=options.result and path.parent / options.result,
         )
-    files: dict[str, str | bytes] = {"sensitivity.nc": _netcdf(study)}
+    files: dict[str, str | bytes] = {"sensitivity.nc": netcdf_bytes(study)}
     for name, dimension in (
         ("sensitivity", "parameter"),
         ("global", "ranged"),
@@ -155,7 +148,7 @@ def sweep(
     table["status"] = table["status"].astype("category").cat.rename_categories(words.__getitem__)
     table.columns = [drawing.labelled(str(n), found[n].attrs.get("units", "")) for n in table]
     files = {
-        "sweep.nc": _netcdf(found),
+        "sweep.nc": netcdf_bytes(found),
         "sweep.csv": table.to_csv(index=False, float_format="%.8g"),
     }
     files |= {f"{name}.png": drawing.png(figure) for name, figure in sweep_plots(found).items()}

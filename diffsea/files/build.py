@@ -11,7 +11,7 @@ from diffsea.case import Case
 from diffsea.errors import InputError, located
 from diffsea.files import case
 from diffsea.files.table import TIME_NAMES, Table
-from diffsea.local_wave.vessel import LocalWaveVessel
+from diffsea.models import build_vessel
 from diffsea.solve.result import State
 from diffsea.track import Track
 from diffsea.waves.field import Waves
@@ -38,10 +38,15 @@ def build_cases(tables: case.CaseFile, path: Path) -> dict[str, Case]:
     ts = None if time is None else _output_times(time)
     start = time.start if time and ts is not None and time.start < ts[0] else None
     with located(path):
+        if not tables.vessel and not members:
+            raise InputError(
+                "vessel is missing. Solve the hull with `diffsea hydro`, and add a [vessel] with "
+                'model = "cummins" and that database.'
+            )
         sea = _seas(tables.waves, path.parent)
         for name, values, track, initial in members or [("", tables.vessel, None, None)]:
             with located(name or "vessel"):
-                vessel = LocalWaveVessel(**values)
+                vessel = build_vessel(values, path.parent)
             track, initial = track or tables.track, initial or tables.initial
             track = track and build_track(track, path.parent)
             state = initial and _initial_state(initial)
@@ -61,7 +66,9 @@ def _output_times(time: case.Time) -> np.ndarray:
 def _initial_state(start: case.Initial) -> State:
     motion = [start.heave, *np.radians([start.roll_deg, start.pitch_deg])]
     rate = [start.heave_rate, *np.radians([start.roll_rate_deg, start.pitch_rate_deg])]
-    return State(motion, rate, start.excitation)
+    horizontal = start.surge, start.sway, math.radians(start.yaw_deg)
+    horizontal_rate = start.surge_rate, start.sway_rate, math.radians(start.yaw_rate_deg)
+    return State(motion, rate, start.excitation, horizontal, horizontal_rate)
 
 
 def build_waves(trains: Sequence[case.Train], depth: float, folder: Path) -> Waves:

@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal, Self
 import tomli_w
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from diffsea import limits
+from diffsea import limits, models
 from diffsea.errors import InputError, located
 from diffsea.files.fhsim import read_fhsim
+from diffsea.files.hydro_sections import HullSection, HydroSection
 from diffsea.files.output import staged
 from diffsea.files.sections import (
     FileName,
@@ -31,20 +32,23 @@ from diffsea.files.study_sections import (
     StatisticsSection,
     SweepSection,
 )
-from diffsea.local_wave import parameters
+from diffsea.files.text import sisters
+from diffsea.parameter import check_alternatives
 
 # The keys whose values are paths, relative to the case.
-FILE_KEYS = ("file", "result")
+FILE_KEYS = ("file", "result", "database")
 
 
 def _vessel_values(table: dict[str, Any]) -> dict[str, Any]:
-    check_keys(table, [*parameters.PARAMETERS, "sample_level", "excitation"])
-    for name in table.keys() & parameters.PARAMETERS.keys():
+    check_keys(table, [*models.PARAMETERS, *models.OPTIONS])
+    for name in table.keys() & models.PARAMETERS.keys():
         if type(table[name]) not in (int, float):
             raise InputError(f"{name} is {table[name]!r}. Give a number in SI, without quotes.")
-        parameters.check_value(name, table[name])
-    parameters.check_alternatives(table)
-    return {name: lower_case(value) for name, value in table.items()}
+        models.PARAMETERS[name].check(name, table[name])
+    check_alternatives(table)
+    if not isinstance(table.get("database", ""), str):
+        raise InputError("database must be a file's name, in quotes.")
+    return {n: x.replace("\\", "/") if n == "database" else lower_case(x) for n, x in table.items()}
 
 
 VesselValues = Annotated[dict[str, Any], LowerCase, AfterValidator(_vessel_values)]
@@ -194,6 +198,12 @@ class Initial(Section):
     roll_rate_deg: Number = 0.0
     pitch_rate_deg: Number = 0.0
     excitation: tuple[Number, Number, Number] = (0.0, 0.0, 0.0)
+    surge: Number = 0.0
+    sway: Number = 0.0
+    yaw_deg: Number = 0.0
+    surge_rate: Number = 0.0
+    sway_rate: Number = 0.0
+    yaw_rate_deg: Number = 0.0
 
 
 class Member(Section):
@@ -233,11 +243,15 @@ class CaseFile(Section):
     statistics: StatisticsSection = Field(default_factory=StatisticsSection)
     sensitivity: SensitivitySection = Field(default_factory=SensitivitySection)
     sweep: SweepSection | None = None
+    hull: HullSection | None = None
+    hydro: HydroSection = Field(default_factory=HydroSection)
 
     @model_validator(mode="after")
     def _one_vessel_or_several(self) -> Self:
-        if not self.vessel and not self.vessels:
+        if not self.vessel and not self.vessels and self.hull is None:
             raise InputError("vessel is missing. Add it.")
+        for values in (self.vessel, *(member.vessel for member in self.vessels)):
+            models.check_model(values)
         if self.vessel and self.vessels:
             raise InputError("give either [vessel] or [[vessels]].")
         names = [member.name.lower() for member in self.vessels]
@@ -252,7 +266,8 @@ class CaseFile(Section):
 
     def inputs(self, path: Path) -> list[Path]:
         """The case's own `path`, and every file that it names."""
-        return [path, *(path.parent / name for name in _files_in(self.model_dump()))]
+        named = [path.parent / name for name in _files_in(self.model_dump())]
+        return [path, *named, *(x for file in named if file.suffix == ".1" for x in sisters(file))]
 
 
 def _files_in(item: Any) -> Iterator[str]:

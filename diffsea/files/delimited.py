@@ -27,6 +27,13 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
+def cells_of(text: str) -> list[tuple[int, list[str]]]:
+    """The number and the cells of each line that has any, in a small table of any shape."""
+    lines = [(n, x) for n, x in enumerate(text.split("\n"), 1) if x.strip(" \t;,|") and x[0] != "#"]
+    separator = next((s for s in _SEPARATORS if lines and s in lines[-1][1]), _SPACES)
+    return [(number, _split(line, separator)) for number, line in lines]
+
+
 def _is_value(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+\N{MINUS SIGN}]?[\d.,][\d.,:/eETZ +-]*", cell))
 

@@ -4,6 +4,10 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import xarray
 
 
 @contextmanager
@@ -14,3 +18,10 @@ def staged(folder: Path) -> Iterator[Path]:
         yield Path(scratch)
         for file in sorted(Path(scratch).iterdir()):
             file.replace(folder / file.name)
+
+
+def netcdf_bytes(dataset: "xarray.Dataset") -> bytes:
+    """The contents of the dataset's netCDF file."""
+    with tempfile.TemporaryDirectory() as scratch:
+        dataset.to_netcdf(path := Path(scratch) / "dataset.nc", engine="netcdf4")
+        return path.read_bytes()

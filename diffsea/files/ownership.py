@@ -29,6 +29,7 @@ _MARKS = {
         ".nc": b"diffsea simulate",
     },
     "rao": {".csv": rb"\Aomega,towards_deg,mode,amplitude,phase_deg\r?\n"},
+    "database": {".nc": b"diffsea hydro"},
     "picture": {".png": b"Software\0diffsea"},
     "scene": {".html": b'<meta name="generator" content="diffsea view">'},
     "case": {".toml": b"(?!)"},

@@ -28,15 +28,23 @@ def _columns(result: "Result", vessel: str = "") -> Iterator[Column]:
             unit = LOAD_UNITS[mode] if port == "Excitation" else MOTION_UNITS[mode]
             name = f"{vessel}.{port}.{mode}" if vessel else mode + ending
             yield name, unit + "/s" * (port == "MotionRate"), np.asarray(result[mode + ending])
+    position, rotation = np.asarray(result.position).T, np.asarray(result.rotation).T
+    if not vessel:
+        # The track itself, without surge, sway and yaw, so that a fit can read it back.
+        track = (
+            np.asarray(result.horizontal.track).T
+            if result.horizontal
+            else (*position[:2], rotation[2])
+        )
+        yield from zip(("north", "east", "heading"), ("m", "m", "rad"), track, strict=True)
+        return
     for port, unit, names, values in (
-        ("Position", "m", ("north", "east", "down"), result.position),
-        ("Rotation", "rad", ("roll", "pitch", "heading"), result.rotation),
+        ("Position", "m", ("north", "east", "down"), position),
+        ("Rotation", "rad", ("roll", "pitch", "heading"), rotation),
     ):
-        for name, column in zip(names, np.asarray(values).T, strict=True):
-            if vessel and not np.isnan(column[0]):
+        for name, column in zip(names, values, strict=True):
+            if not np.isnan(column[0]):
                 yield f"{vessel}.{port}.{name}", unit, column
-            elif name in ("north", "east", "heading"):
-                yield name, unit, column
 
 
 def _all_columns(results: Mapping[str, "Result"]) -> Iterator[Column]:

@@ -26,3 +26,8 @@ def read_text(path: Path, most_bytes: int) -> str:
         raise InputError(
             "this is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in Excel)."
         ) from None
+
+
+def sisters(path: Path) -> list[Path]:
+    """The files beside `path` that share its name, in any letter case."""
+    return sorted(p for p in path.parent.glob("*") if p.stem.lower() == path.stem.lower())

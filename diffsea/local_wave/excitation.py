@@ -7,7 +7,7 @@ from jaxtyping import Array, ArrayLike, Complex, Float
 
 from diffsea.conventions import GRAVITY
 from diffsea.local_wave import waterplane
-from diffsea.local_wave.parameters import moving_with
+from diffsea.local_wave.parameters import ROLL_MOMENT, moving_with
 from diffsea.waves.dispersion import pressure_decay
 from diffsea.waves.field import Waves
 from diffsea.waves.phasor import phasor
@@ -24,6 +24,16 @@ def _surface(vessel: "LocalWaveVessel", waves: Waves, heading: ArrayLike) -> tup
     )
     shift = 1.0 if vessel.lcf is None else phasor(kx * vessel.lcf)
     return (mean + 0j) * shift, 1j * along * shift, 1j * across * shift
+
+
+def _felt_slope(vessel: "LocalWaveVessel", waves: Waves, heading: ArrayLike) -> Array:
+    """The slope to starboard, over the part of the hull that takes the roll moment, and late."""
+    kx, ky = waves.wavenumber_along(heading)
+    centre, span, lag = map(vessel.value, ROLL_MOMENT)
+    length, breadth = span * vessel.value("length"), vessel.value("breadth")
+    across = waterplane.mean_and_slopes(vessel.sample_level, kx, ky, length, breadth)[2]
+    phase = kx * (vessel.value("lcf") + centre) + lag * waves.wavenumber * breadth
+    return 1j * across * phasor(phase)
 
 
 def buoyancy(
@@ -45,6 +55,8 @@ def relative_motion(
 ) -> Complex[Array, "component mode"]:
     """The load that would make the hull follow a raft on the surface, decayed with depth."""
     mean, along, across = _surface(vessel, waves, heading)
+    if vessel.given().keys() & set(ROLL_MOMENT):
+        across = _felt_slope(vessel, waves, heading)
     raft = {"heave": vessel.value("lcf") * along - mean, "roll": -across, "pitch": along}
     k, omega = waves.wavenumber, waves.omega
     a, b, c = vessel.added_mass_matrix, vessel.damping_matrix, vessel.stiffness_matrix

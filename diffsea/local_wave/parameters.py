@@ -1,12 +1,11 @@
 """The local-wave vessel's parameters, and the rules for a complete set. Needs no JAX."""
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from functools import partial
 
 from diffsea.conventions import MODES
 from diffsea.errors import InputError
-from diffsea.parameter import Parameter
+from diffsea.parameter import ALTERNATIVES, Parameter, check_alternatives
 
 _HEAVE, _ROLL, _PITCH, _BOTH = ("heave",), ("roll",), ("pitch",), ("heave", "pitch")
 _P, _D = Parameter, partial(Parameter, is_damping=True)
@@ -42,22 +41,22 @@ PARAMETERS = {
     "roll_slope_factor": _P("Effective wave slope factor", "", "positive", 0, False, _ROLL, 0.73),
     "roll_slope_linear": _P("Wave slope factor, linear term", "", "any", 0, False, _ROLL, 0.0),
     "roll_slope_quadratic": _P("Wave slope factor, square term", "", "any", 0, False, _ROLL, 0.0),
+    "roll_moment_centre": _P("Centre of the roll moment", "m", "any", 1, False, _ROLL, 0.0),
+    "roll_moment_span": _P("Length share of the roll moment", "", "positive", 0, False, _ROLL, 1.0),
+    "roll_moment_lag": _P("Lag of the roll moment", "", "any", 0, False, _ROLL, 0.0),
 }
 
+OPTIONS = ("sample_level", "excitation")
 SAMPLE_LEVELS = (1, 2, 3, 4, "exact")
 EXCITATIONS = ("buoyancy", "relative_motion")
 COUPLINGS = ("lcf", "a35", "b35")
+ROLL_MOMENT = ("roll_moment_centre", "roll_moment_span", "roll_moment_lag")
 RELATIVE_MOTION_ONLY = (
+    *ROLL_MOMENT,
     "excitation_depth",
     "roll_slope_factor",
     "roll_slope_linear",
     "roll_slope_quadratic",
-)
-ALTERNATIVES = (
-    ("roll_inertia", "roll_gyradius"),
-    ("pitch_inertia", "pitch_gyradius"),
-    ("gmt", "roll_period"),
-    ("gml", "pitch_period"),
 )
 _NEEDS = {
     "heave": [("a33",), ("mass",)],
@@ -75,31 +74,6 @@ def moving_with(modes: Collection[str], names: Collection[str]) -> set[str]:
     """`modes`, and those that the parameters `names` couple to them."""
     is_coupled = set(COUPLINGS) & set(names) and set(_BOTH) & set(modes)
     return {*modes, *(_BOTH if is_coupled else ())}
-
-
-def overlay(values: Mapping[str, object], changes: Mapping[str, object]) -> dict:
-    """`values` with `changes`, where a period displaces a GM, a gyradius an inertia, and back."""
-    displaced = {name for pair in ALTERNATIVES if set(pair) & set(changes) for name in pair}
-    return {name: v for name, v in values.items() if name not in displaced} | dict(changes)
-
-
-def check_value(name: str, value: float) -> None:
-    """Raise `InputError` if a parameter cannot have this value."""
-    sign = PARAMETERS[name].sign
-    if not math.isfinite(value):
-        raise InputError(f"{name} is {value}. Give a finite number.")
-    if name in ("gmt", "gml") and value <= 0:
-        raise InputError(f"{name} is {value:g} m, so the vessel is unstable. It must be positive.")
-    if (sign == "positive" and value <= 0) or (sign == "non-negative" and value < 0):
-        need = "positive" if sign == "positive" else "zero or positive"
-        raise InputError(f"{name} is {value:g}, but must be {need}.")
-
-
-def check_alternatives(names: Collection[str]) -> None:
-    """Raise `InputError` if two of these parameters stand for the same thing."""
-    for first, second in ALTERNATIVES:
-        if first in names and second in names:
-            raise InputError(f"both {first} and {second} are given. Keep exactly one.")
 
 
 def check_complete(names: Collection[str]) -> None:

@@ -11,12 +11,14 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float
 
 from diffsea.conventions import GRAVITY
+from diffsea.dynamics import Dynamics
 from diffsea.errors import InputError, ShortWaveWarning
 from diffsea.local_wave import excitation, parameters, short_waves, stability
 from diffsea.local_wave.jacobian import state_jacobian
 from diffsea.local_wave.parameters import COUPLINGS, PARAMETERS
+from diffsea.parameter import overlay
 from diffsea.tracing import known, optional_float
-from diffsea.vessel import AbstractVessel, Dynamics
+from diffsea.vessel import AbstractVessel
 from diffsea.waves.field import Waves
 
 _ADDED_MASS = {"heave": "a33", "roll": "a44", "pitch": "a55"}
@@ -71,6 +73,9 @@ class LocalWaveVessel(AbstractVessel):
     roll_slope_factor: Array | None = _number()
     roll_slope_linear: Array | None = _number()
     roll_slope_quadratic: Array | None = _number()
+    roll_moment_centre: Array | None = _number()
+    roll_moment_span: Array | None = _number()
+    roll_moment_lag: Array | None = _number()
     sample_level: int | str = eqx.field(default=2, static=True, kw_only=True)
     excitation: str = eqx.field(default="buoyancy", static=True, kw_only=True)
 
@@ -79,8 +84,8 @@ class LocalWaveVessel(AbstractVessel):
         parameters.check_complete(given)
         parameters.check_options(self.sample_level, self.excitation, given)
         for name in parameters.defaulted(self.modes, self.excitation):
-            # An absent coupling stays None, which takes its terms out of the compiled code.
-            if name not in given and name not in COUPLINGS:
+            # An absent refinement stays None, which takes its terms out of the compiled code.
+            if name not in given and name not in (*COUPLINGS, *parameters.ROLL_MOMENT):
                 setattr(self, name, PARAMETERS[name].default)
 
     def __check_init__(self) -> None:
@@ -89,7 +94,7 @@ class LocalWaveVessel(AbstractVessel):
             if value.ndim:
                 raise InputError(f"{name} must be one number. For many vessels, use jax.vmap.")
             if (number := values[name]) is not None:
-                parameters.check_value(name, float(number))
+                PARAMETERS[name].check(name, float(number))
         if set(values) & set(COUPLINGS) and all(v is not None for v in values.values()):
             with jax.ensure_compile_time_eval():
                 matrices = (self.mass_matrix, self.damping_matrix, self.stiffness_matrix)
@@ -99,6 +104,9 @@ class LocalWaveVessel(AbstractVessel):
     def given(self) -> dict[str, Array]:
         fields = {name: getattr(self, name) for name in PARAMETERS}
         return {name: value for name, value in fields.items() if value is not None}
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {name: getattr(self, name) for name in parameters.OPTIONS}
 
     def independent(self) -> list[str]:
         names = {*self.given(), *parameters.defaulted(self.modes, self.excitation)}
@@ -110,7 +118,7 @@ class LocalWaveVessel(AbstractVessel):
         values = self.given() | options
         if changes.get("excitation") == "buoyancy":
             values = {k: v for k, v in values.items() if k not in parameters.RELATIVE_MOTION_ONLY}
-        return type(self)(**parameters.overlay(values, changes))
+        return type(self)(**overlay(values, changes))
 
     def reduced_to(self, modes: Collection[str]) -> Self:
         kept = parameters.moving_with(modes, self.given())
@@ -127,7 +135,7 @@ class LocalWaveVessel(AbstractVessel):
             return 0.1 * jnp.sqrt(self.total_inertia("heave") * pitch)
         if name == "lcf" and self.length is None:
             return 0.2 * self.value("pitch_gyradius")
-        if name == "lcf":
+        if name in ("lcf", "roll_moment_centre"):
             return 0.05 * self.value("length")
         if name == "excitation_depth":
             return 0.5 * self.draught
@@ -249,7 +257,7 @@ class LocalWaveVessel(AbstractVessel):
         damping = jnp.sum(inverse_mass[:, :, None] * self.damping_matrix, axis=1)
         stiffness = jnp.sum(inverse_mass[:, :, None] * self.stiffness_matrix, axis=1)
         is_coupled = any(getattr(self, name) is not None for name in COUPLINGS)
-        return Dynamics(inverse_mass, damping, stiffness, drag, hardening, is_coupled)
+        return Dynamics(inverse_mass, damping, stiffness, drag, hardening, is_coupled=is_coupled)
 
     def wave_load(self, waves: Waves, heading: ArrayLike) -> Complex[Array, "component mode"]:
         return getattr(excitation, self.excitation)(self, waves, heading)

@@ -15,10 +15,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from diffsea.dynamics import Dynamics, Parts
 from diffsea.solve.equations import Series, Voyage
-from diffsea.solve.interpolation import STENCIL, hermite, lagrange
+from diffsea.solve.interpolation import STENCIL, hermite, hermite_slope, lagrange
 from diffsea.solve.load_table import SETTLING_ROWS, load_table
-from diffsea.vessel import Dynamics
 
 # A block's first steps, in filter time constants. They widen as the filter's start-up dies
 # away, so that a filter far faster than the even step is still integrated to fourth order.
@@ -52,7 +52,10 @@ class BlockRK4(diffrax.AbstractSolver):
         early = len(_START_UP) * (args.vessel.load_time_constant is not None)
         count = early + self.steps + 1 if self.ts is None else len(self.ts)
         blank = jnp.zeros((count, len(args.vessel.modes)))
-        return Series(jnp.zeros(count), blank, blank, blank), jnp.zeros(2 * blank.shape[1])
+        acceleration = args.vessel.dynamics().memory and blank
+        return Series(jnp.zeros(count), blank, blank, blank, acceleration), jnp.zeros(
+            2 * blank.shape[1]
+        )
 
     def step(
         self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any, solver_state: Any, made_jump: Any
@@ -127,43 +130,52 @@ def _block(
     loads = started(loads, stages)
     # One last step of no length puts the final state among the others.
     widths = jnp.append(jnp.diff(grid), 0.0)
-    motion, rate, peaks = _march(dynamics, y0[:n], y0[n : 2 * n], widths, loads)
+    last, (motion, rate, acceleration), peaks = _march(dynamics, dynamics.split(y0), widths, loads)
     loads = loads[:-1:2]
-    y1 = jnp.concatenate([motion[-1], rate[-1], *([] if tau is None else [loads[-1]])])
+    y1 = jnp.concatenate([*map(jnp.ravel, last), *([] if tau is None else [loads[-1]])])
     if ts is None:
-        return y1, Series(t0 + grid, motion, rate, loads), peaks
+        return y1, Series(t0 + grid, motion, rate, loads, dynamics.memory and acceleration), peaks
 
     t = jnp.clip(ts - t0, -step, span + step)
     even = jnp.clip(jnp.floor((t - early[-1]) / step), 0, steps - 1).astype(int)
     interval = even + jnp.searchsorted(early[1:], t, side="right", method="compare_all")
-    acceleration = jax.vmap(dynamics.accelerator())(motion, rate, loads)
     series = Series(
         ts,
         hermite(grid, motion, rate, interval, t),
         hermite(grid, rate, acceleration, interval, t),
         started(lagrange(table, (t - first) * 2 / step), t),
+        dynamics.memory and hermite_slope(grid, rate, acceleration, interval, t),
     )
     return y1, series, peaks
 
 
 def _march(
-    dynamics: Dynamics, motion: Array, rate: Array, widths: Array, loads: Array
-) -> tuple[Array, Array, Array]:
-    """The motion and rate before each step, and their peaks. `loads` are at every half step."""
-    acceleration = dynamics.accelerator()
+    dynamics: Dynamics, first: Parts, widths: Array, loads: Array
+) -> tuple[Parts, Parts, Array]:
+    """The last state; the motion, rate and acceleration before each step; and the peaks of the
+    first two. `loads` are at every half step."""
+    rates, has_memory = dynamics.rates(), dynamics.memory is not None
+
+    def moved(y: Parts, h: Array, k: Parts) -> Parts:
+        return tuple(part + h * rate for part, rate in zip(y, k, strict=True))
 
     # Recomputing the stages in reverse mode is faster than storing them.
     @partial(jax.checkpoint, prevent_cse=False)
-    def advance(carry: tuple[Array, ...], inputs: tuple[Array, ...]) -> tuple[Any, Any]:
-        (q, v1, *peaks), (h, start, middle, end) = carry, inputs
-        a1 = acceleration(q, v1, start)
-        a2 = acceleration(q + h / 2 * v1, v2 := v1 + h / 2 * a1, middle)
-        a3 = acceleration(q + h / 2 * v2, v3 := v1 + h / 2 * a2, middle)
-        a4 = acceleration(q + h * v3, v4 := v1 + h * a3, end)
-        after = q + h / 6 * (v1 + 2 * (v2 + v3) + v4), v1 + h / 6 * (a1 + 2 * (a2 + a3) + a4)
-        sizes = map(jnp.abs, jax.lax.stop_gradient((q, v1)))
-        return (*after, *map(jnp.maximum, peaks, sizes)), (q, v1)
+    def advance(carry: tuple[Parts, Parts], inputs: tuple[Array, ...]) -> tuple[Any, Any]:
+        (y, peaks), (h, start, middle, end) = carry, inputs
+        k1 = rates(y, start)
+        k2 = rates(moved(y, h / 2, k1), middle)
+        k3 = rates(moved(y, h / 2, k2), middle)
+        k4 = rates(moved(y, h, k3), end)
+        mean = jax.tree.map(lambda a, b, c, d: a + 2 * (b + c) + d, k1, k2, k3, k4)
+        peaks = tuple(map(jnp.maximum, peaks, map(jnp.abs, jax.lax.stop_gradient(y[:2]))))
+        return (moved(y, h / 6, mean), peaks), (*y[:2], k1[1]) if has_memory else y
 
-    first = (motion, rate, *jnp.zeros((2, len(motion))))
-    last, states = jax.lax.scan(advance, first, (widths, loads[:-1:2], loads[1::2], loads[2::2]))
-    return *states, jnp.concatenate(last[2:])
+    carry, inputs = (
+        (first, tuple(jnp.zeros((2, len(first[0]))))),
+        (widths, loads[:-1:2], loads[1::2], loads[2::2]),
+    )
+    (last, peaks), states = jax.lax.scan(advance, carry, inputs)
+    if not has_memory:
+        states = *states, jax.vmap(rates)(states, loads[:-1:2])[1]
+    return last, states, jnp.concatenate(peaks)

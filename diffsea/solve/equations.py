@@ -2,9 +2,10 @@
 
 import equinox as eqx
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from diffsea.conventions import MODES
+from diffsea.conventions import HORIZONTAL_MODES, MODES
 from diffsea.solve.result import State
 from diffsea.track import Track
 from diffsea.vessel import AbstractVessel
@@ -20,12 +21,14 @@ class Voyage(eqx.Module):
 
 
 class Series(eqx.Module):
-    """What a solve gives, in the vessel's own modes."""
+    """What a solve gives, in the vessel's own modes. `acceleration` is None where it follows from
+    the rest."""
 
     ts: Float[Array, " time"]
     motion: Float[Array, "time mode"]
     rate: Float[Array, "time mode"]
     load: Float[Array, "time mode"]
+    acceleration: Float[Array, "time mode"] | None
 
 
 def vector_field(t: ArrayLike, state: Float[Array, " state"], voyage: Voyage) -> Array:
@@ -34,22 +37,33 @@ def vector_field(t: ArrayLike, state: Float[Array, " state"], voyage: Voyage) ->
     return voyage.vessel.rhs(t, state, voyage.waves, pose, pose[2])
 
 
-def initial_vector(vessel: AbstractVessel, initial: State) -> Float[Array, " state"]:
-    """The entries of `initial` that this vessel's equations have."""
-    parts = [initial.motion, initial.motion_rate]
+def initial_vector(voyage: Voyage, initial: State | None, t: Array) -> Float[Array, " state"]:
+    """The entries of `initial`, or of the vessel's rest at the time t, that its equations have."""
+    vessel = voyage.vessel
+    initial = initial or vessel.at_rest(voyage.waves, voyage.track, t)
+    order = np.array([(*MODES, *HORIZONTAL_MODES).index(mode) for mode in vessel.modes])
+    pairs = (initial.motion, initial.horizontal), (initial.motion_rate, initial.horizontal_rate)
+    parts = [jnp.concatenate(pair)[order] for pair in pairs]
+    if size := vessel.dynamics().size - 2 * len(order):
+        parts.append(initial.memory if initial.memory.size else jnp.zeros(size))
     if vessel.load_time_constant is not None:
-        parts.append(initial.excitation)
-    return jnp.stack([part[MODES.index(mode)] for part in parts for mode in vessel.modes])
+        parts.append(initial.excitation[order])
+    return jnp.concatenate(parts)
 
 
-def spread(values: Array, modes: tuple[str, ...], absent: float) -> Float[Array, "... 3"]:
-    """Heave, roll and pitch, from values whose last axis runs over a vessel's `modes`."""
-    if modes == MODES:
+def picked(values: Array, modes: tuple[str, ...], wanted: tuple[str, ...], absent: float) -> Array:
+    """The `wanted` modes, from values whose last axis runs over a vessel's `modes`."""
+    if modes == wanted:
         return values
     blank = jnp.full(values.shape[:-1], absent)
-    return jnp.stack([values[..., modes.index(m)] if m in modes else blank for m in MODES], -1)
+    return jnp.stack([values[..., modes.index(m)] if m in modes else blank for m in wanted], -1)
 
 
 def state_of(vessel: AbstractVessel, vector: Float[Array, " state"]) -> State:
     """The inverse of `initial_vector`."""
-    return State(*spread(vector.reshape(-1, len(vessel.modes)), vessel.modes, 0.0))
+    modes, n = vessel.modes, len(vessel.modes)
+    moving, rest = vector[: 2 * n].reshape(2, n), vector[2 * n :]
+    own, horizontal = (picked(moving, modes, wanted, 0.0) for wanted in (MODES, HORIZONTAL_MODES))
+    if vessel.load_time_constant is None:
+        return State(own[0], own[1], (0, 0, 0), horizontal[0], horizontal[1], rest)
+    return State(own[0], own[1], picked(rest, modes, MODES, 0.0))

@@ -1,5 +1,6 @@
 """Values between the points of a grid."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
@@ -23,6 +24,11 @@ def hermite(
     rise = values[i + 1] - values[i]
     bend = (1 - s) * (step * rates[i] - rise) - s * (step * rates[i + 1] - rise)
     return values[i] + s * (rise + (1 - s) * bend)
+
+
+def hermite_slope(ts: Array, values: Array, rates: Array, i: Array, t: Array) -> Array:
+    """The rate of `hermite`."""
+    return jax.jvp(lambda t: hermite(ts, values, rates, i, t), (t,), (jnp.ones_like(t),))[1]
 
 
 def lagrange(table: Float[Array, "grid n"], place: Float[Array, " m"]) -> Float[Array, "m n"]:

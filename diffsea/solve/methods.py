@@ -77,13 +77,14 @@ class Adaptive(eqx.Module):
         # A load is solved for as the motion that it would hold, so one tolerance suits all states.
         dynamics = jax.lax.stop_gradient(vessel.dynamics())
         stiffness = jnp.diag(dynamics.stiffness) / jnp.diag(dynamics.inverse_mass)
-        scale = jnp.concatenate([jnp.ones(2 * n), stiffness])[: len(y0)]
+        scale = jnp.concatenate([jnp.ones(dynamics.size), stiffness])[: len(y0)]
 
-        def outputs(t: Any, scaled: Array, _: Any) -> Array:
+        def outputs(t: Any, scaled: Array, _: Any) -> tuple[Array, Array, Array]:
+            y = scaled * scale
+            acceleration = vector_field(t, y, voyage)[n : 2 * n]
             if vessel.load_time_constant is not None:
-                return scaled * scale
-            load = vessel.raw_load(voyage.waves, t, *voyage.track.pose(t))
-            return jnp.concatenate([scaled, load])
+                return y, y[-n:], acceleration
+            return y, vessel.raw_load(voyage.waves, t, *voyage.track.pose(t)), acceleration
 
         solution = diffrax.diffeqsolve(
             diffrax.ODETerm(lambda t, y, args: vector_field(t, y * scale, args) / scale),
@@ -100,7 +101,7 @@ class Adaptive(eqx.Module):
             throw=False,
         )
         finished = jnp.asarray(solution.result == diffrax.RESULTS.successful)
-        values = jnp.asarray(solution.ys)
-        series = Series(ts, *jnp.split(values, 3, axis=1))
+        states, loads, accelerations = cast(Any, solution.ys)
+        series = Series(ts, states[:, :n], states[:, n : 2 * n], loads, accelerations)
         peaks = jnp.abs(series.motion).max(axis=0)
-        return Solved(series, values[-1, : len(y0)], peaks, finished, jnp.array(jnp.inf))
+        return Solved(series, states[-1], peaks, finished, jnp.array(jnp.inf))

@@ -11,14 +11,16 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from diffsea import limits
+from diffsea.conventions import HORIZONTAL_MODES, MODES
 from diffsea.errors import InputError, SimulationError
-from diffsea.solve.equations import Voyage, initial_vector, spread, state_of
+from diffsea.solve.equations import Voyage, initial_vector, picked, state_of
 from diffsea.solve.methods import Adaptive, Blocks
-from diffsea.solve.result import Result, State
+from diffsea.solve.result import Horizontal, Result, State
 from diffsea.tracing import as_float, known, require, require_positive
 from diffsea.track import Track
 from diffsea.vessel import AbstractVessel
 from diffsea.waves.field import Waves
+from diffsea.waves.phasor import cos_sin
 
 _LEAST_BLOCK = 8192
 # Steps in s that a run's blocks must be able to reach: those of a 0.4 m model in waves, and in a
@@ -61,7 +63,8 @@ def simulate(
         vessel: The vessel.
         waves: The sea; None is calm water.
         ts: Output times in s, shape (time,), in order. They need not be even.
-        track: Position and heading. By default the vessel lies at the origin, heading north.
+        track: Position and heading. By default north from the origin, at rest or at the
+            speed of the vessel's database.
         initial: A `State` at `ts[0]`, or its 3, 6 or 9 numbers. By default, rest.
         step: The longest step in s. By default the fast path picks its own, also under `jit`,
             for an RMS error below 1e-4 of each motion's standard deviation.
@@ -77,12 +80,12 @@ def simulate(
         SimulationError: The solve failed. Under `jit` or `vmap`, JAX's runtime error instead.
     """
     ts, waves = as_float(ts), waves or Waves.calm()
-    if not isinstance(initial, State):
-        initial = State() if initial is None else State.from_array(initial)
+    if initial is not None and not isinstance(initial, State):
+        initial = State.from_array(initial)
     check_times(ts)
     vessel.check_sea(waves)
-    voyage = Voyage(vessel, waves, track or Track.at_rest())
-    vessel.check_track(voyage.track)
+    voyage = Voyage(vessel, waves, track or Track.straight(speed=vessel.own_speed))
+    vessel.check_voyage(waves, voyage.track)
     steps = _fixed_steps(ts, step, steps)
     if solver is not None:
         method = Adaptive(solver, rtol, steps or 16**5)
@@ -140,21 +143,28 @@ def _blocks_for(ts: Array, waves: Waves) -> Blocks:
 
 @eqx.filter_jit
 def solve_voyage(
-    voyage: Voyage, ts: Float[Array, " time"], initial: State, method: Blocks | Adaptive
+    voyage: Voyage, ts: Float[Array, " time"], initial: State | None, method: Blocks | Adaptive
 ) -> Outcome:
     """`simulate` without its checks."""
-    y0 = initial_vector(voyage.vessel, initial)
+    y0 = initial_vector(voyage, initial, ts[0])
     start = ts[0]
     end = jnp.maximum(ts[-1], start + 1e-9 * (1 + jnp.abs(start)))
     series, final, peaks, is_accurate, needed = method.solve(voyage, ts, y0, end)
     in_order = jnp.all(jnp.diff(ts) >= 0) & voyage.track.covers(start, ts[-1])
     failures = ~jnp.stack([in_order, jnp.isfinite(final).all(), is_accurate])
 
-    modes, dynamics = voyage.vessel.modes, voyage.vessel.dynamics()
-    acceleration = jax.vmap(dynamics.accelerator())(series.motion, series.rate, series.load)
+    modes, acceleration = voyage.vessel.modes, series.acceleration
+    if acceleration is None:
+        rates = jax.vmap(voyage.vessel.dynamics().rates())
+        acceleration = rates((series.motion, series.rate), series.load)[1]
     ports = (series.motion, series.rate, acceleration, series.load)
-    motion, rate, acceleration, load = (spread(part, modes, jnp.nan) for part in ports)
-    pose = voyage.track.pose(series.ts)
+    motion, rate, acceleration, load = (picked(part, modes, MODES, jnp.nan) for part in ports)
+    pose, horizontal = voyage.track.pose(series.ts), None
+    if set(HORIZONTAL_MODES) <= set(modes):
+        parts = [picked(part, modes, HORIZONTAL_MODES, jnp.nan) for part in ports]
+        horizontal, (surge, sway, yaw) = Horizontal(*parts, track=pose), parts[0].T
+        cos, sin = cos_sin(pose[:, 2])
+        pose += jnp.stack([surge * cos - sway * sin, surge * sin + sway * cos, yaw], axis=1)
     result = Result(
         series.ts,
         motion,
@@ -166,5 +176,6 @@ def solve_voyage(
         final=state_of(voyage.vessel, final),
         trusted=~failures.any(),
         modes=modes,
+        horizontal=horizontal,
     )
     return Outcome(result, failures, needed, peaks)

@@ -37,10 +37,13 @@ class ErrorModel:
         voyage, y0, start, end = jax.lax.stop_gradient((voyage, y0, start, end))
         self.dynamics = dynamics = voyage.vessel.dynamics()
         self.duration = end - start
-        self.frequency = jnp.sqrt(_bounds(dynamics.stiffness)[1])
+        # Surge, sway and yaw may have no stiffness.
+        squares = _bounds(dynamics.stiffness)[1]
+        self.frequency = jnp.sqrt(jnp.maximum(squares, 1e-6 * squares.max()))
         least_damping, self.damping = _bounds(dynamics.damping)
         # A free oscillation lasts until damping ends it, or else the run does.
-        self.decay = jnp.maximum(least_damping / 2, 1 / self.duration)
+        decay = dynamics.memory.decay if dynamics.memory else least_damping / 2
+        self.decay = jnp.maximum(decay, 1 / self.duration)
 
         n = len(voyage.vessel.modes)
         self.forcing_frequency = forced_motion = forced_rate = push = jnp.zeros(n)
@@ -50,7 +53,7 @@ class ErrorModel:
             self.forcing_frequency, forced_motion, forced_rate, push = forcing.max(axis=0)
         kick = jnp.zeros(n)
         if (tau := voyage.vessel.load_time_constant) is not None:
-            kick = jnp.abs(dynamics.inverse_mass @ y0[2 * n :]) / jnp.hypot(1 / tau, self.frequency)
+            kick = jnp.abs(dynamics.inverse_mass @ y0[-n:]) / jnp.hypot(1 / tau, self.frequency)
         motion, rate = y0[:n], jnp.abs(y0[n : 2 * n]) + kick
         swing = jnp.hypot(self.frequency * motion, rate)
         swing_rate = swing * jnp.sqrt(1 + jnp.abs(dynamics.hardening) * motion**2)
@@ -91,7 +94,13 @@ class ErrorModel:
         drift = fastest**4 / 120 * (1 + frequency / (2**0.5 * self.decay))
         smooth = (drift + self.forcing_frequency**4 / 200) / tolerance
         kink = drag * jnp.maximum(frequency, self.forcing_frequency) ** 2 / 100 / tolerance
-        return jnp.min((smooth + kink ** (4 / 3)) ** -0.25)
+        step = jnp.min((smooth + kink ** (4 / 3)) ** -0.25)
+        if self.dynamics.memory is None:
+            return step
+        # The memory's fastest states hold little. They need only stay within the stable region,
+        # which reaches to 2.6.
+        reach = 1.8 * (tolerance / AIM) ** 0.1
+        return jnp.minimum(step, reach / jnp.hypot(*self.dynamics.memory.poles).max())
 
     def steps(self) -> Float[Array, ""]:
         """How many steps the run should take."""
@@ -99,9 +108,9 @@ class ErrorModel:
 
 
 @jax.jit
-def steps_of(voyage: Voyage, initial: State, start: Array, end: Array) -> Array:
+def steps_of(voyage: Voyage, initial: State | None, start: Array, end: Array) -> Array:
     """`steps_needed`, not rounded, for values that may be traced."""
-    return ErrorModel(voyage, initial_vector(voyage.vessel, initial), start, end).steps()
+    return ErrorModel(voyage, initial_vector(voyage, initial, start), start, end).steps()
 
 
 def steps_needed(
@@ -112,5 +121,5 @@ def steps_needed(
     initial: State | None = None,
 ) -> int:
     """A value for `simulate`'s `steps` that keeps its accuracy. Takes no traced values."""
-    voyage = Voyage(vessel, waves, track or Track.at_rest())
-    return math.ceil(steps_of(voyage, initial or State(), float(ts[0]), float(ts[-1])))
+    voyage = Voyage(vessel, waves, track or Track.straight(speed=vessel.own_speed))
+    return math.ceil(steps_of(voyage, initial, float(ts[0]), float(ts[-1])))

@@ -38,13 +38,14 @@ class Stepper(eqx.Module):
         require_positive(dt=dt)
         self.vessel, self.waves, self.dt = vessel, waves or Waves.calm(), as_float(dt)
         vessel.check_sea(self.waves)
-        run = 1000 * 2 * np.pi / np.abs(vessel.dynamics().poles()).max()
+        vessel.check_voyage(Waves.calm(), Track.straight(speed=top_speed))
+        run = 1000 * min(float(vessel.natural_period(mode)) for mode in vessel.oscillating_modes)
         tracks = [Track.straight(heading=x, speed=top_speed) for x in np.arange(12) * np.pi / 6]
         most = max(steps_needed(vessel, self.waves, (0, run), track) for track in tracks)
         self.steps = math.ceil(1.5 * most * dt / run)
 
     @eqx.filter_jit
-    def _advance(self, state: State, t: Array, pose: Array, rates: Array) -> Result:
+    def _advance(self, state: State | None, t: Array, pose: Array, rates: Array) -> Result:
         ts = jnp.stack([t, t + self.dt])
         track = SampledTrack(ts, jnp.stack([pose, pose + self.dt * rates]), jnp.stack([rates] * 2))
         voyage = Voyage(self.vessel, self.waves, track)
@@ -52,14 +53,14 @@ class Stepper(eqx.Module):
 
     def __call__(
         self,
-        state: State,
+        state: State | None,
         t: ArrayLike,
         position: ArrayLike,
         heading: ArrayLike,
         velocity: ArrayLike | None = None,
         turn_rate: ArrayLike = 0.0,
     ) -> tuple[State, Result]:
-        """The state, and the outputs without a time axis, at `t + dt`.
+        """The state, and the outputs without a time axis, at `t + dt`. None is rest.
 
         The inputs are those at `t`, in s: `position` is north and east in m, of shape (2,) or
         (3,), and `heading` is in rad. They are carried through the step at `velocity` in m/s and

@@ -12,6 +12,7 @@ from scipy.stats import qmc
 from diffsea import limits
 from diffsea.case import Case
 from diffsea.errors import InputError, located
+from diffsea.waves.field import Waves
 
 Ranges = Mapping[str, tuple[float, float]]
 
@@ -69,9 +70,9 @@ class Design:
             for value in {float(values.min()), float(values.max())}:
                 with located(f"{name} = {value:g}"):
                     changed = case.replace(**{name: value})
-                    changed.vessel.check_track(changed.track)
-                    if name not in case.vessel.descriptions:
-                        changed.vessel.check_sea(changed.waves)
+                    waves = changed.waves if name not in case.vessel.descriptions else Waves.calm()
+                    changed.vessel.check_sea(waves)
+                    changed.vessel.check_voyage(waves, changed.track)
         case.replace(**dict(zip(self.names, self.values(np.zeros(1, int))[0], strict=True)))
 
     @property

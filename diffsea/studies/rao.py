@@ -17,7 +17,6 @@ from diffsea.conventions import MOTION_UNITS
 from diffsea.errors import SimulationError
 from diffsea.solve.equations import Voyage
 from diffsea.solve.methods import Blocks
-from diffsea.solve.result import State
 from diffsea.solve.simulate import solve_voyage
 from diffsea.solve.step_size import steps_of
 from diffsea.studies.linearised import steady_lines
@@ -36,7 +35,7 @@ def rao(
     vessel: AbstractVessel,
     omega: Any = None,
     direction: Any = None,
-    speed: float = 0.0,
+    speed: float | None = None,
     *,
     depth: float = np.inf,
     amplitude: float | None = None,
@@ -51,12 +50,13 @@ def rao(
         omega: Wave frequencies in rad/s. By default, 80 that span the natural frequencies.
         direction: Where the waves travel towards, in rad from the bow; pi is head seas. By
             default, every 30 degrees from following to head seas.
-        speed: In m/s.
+        speed: In m/s. By default 0, or that of the vessel's database.
         depth: In m.
         amplitude: The waves' amplitude in m. By default they are so small that quadratic damping
             and cubic stiffness play no part.
         time_domain: Simulate each wave until the motion settles, and take its first harmonic.
     """
+    speed = vessel.own_speed if speed is None else speed
     if omega is None:
         periods = np.array([vessel.natural_period(mode) for mode in vessel.oscillating_modes])
         omega = np.linspace(0.2 / periods.max(), 1.8 / periods.min(), 80) * 2 * np.pi
@@ -67,7 +67,7 @@ def rao(
     pairs = np.repeat(omega, len(direction)), np.tile(direction, len(omega))
     waves, track = Waves(amplitude or _SMALL, *pairs, 0.0, depth), Track.straight(speed=speed)
     vessel.check_sea(waves)
-    vessel.check_track(track)
+    vessel.check_voyage(waves, track, in_time=False)
     if time_domain:
         response = _simulated(vessel, waves, track)
     else:
@@ -98,6 +98,7 @@ def rao_table(operators: xarray.DataArray) -> pd.DataFrame:
 
 def _simulated(vessel: AbstractVessel, waves: Waves, track: Track) -> np.ndarray:
     """Waves whose motion has not settled are run again, for three times as long."""
+    vessel.check_voyage(Waves.calm(), track)
     poles = vessel.dynamics().poles()
     period = max(float(vessel.natural_period(mode)) for mode in vessel.oscillating_modes)
     duration = np.clip(20 / max(-np.real(poles).max(), 1e-9), 40 * period, 120 * period)
@@ -127,7 +128,7 @@ def _one(waves: Waves, i: Array, phase: Array | float = 0.0) -> Waves:
 @eqx.filter_jit
 def _steps(vessel: AbstractVessel, waves: Waves, track: Track, duration: Array) -> Array:
     def steps(i: Array) -> Array:
-        return steps_of(Voyage(vessel, _one(waves, i), track), State(), 0 * duration, duration)
+        return steps_of(Voyage(vessel, _one(waves, i), track), None, 0 * duration, duration)
 
     return jax.vmap(steps)(jnp.arange(waves.count))
 
@@ -145,7 +146,7 @@ def _harmonics(
 
     def run(i: Array) -> tuple[Array, Array, Array]:
         real, imaginary = (
-            solve_voyage(Voyage(vessel, _one(waves, i, phase), track), ts, State(), method)[0]
+            solve_voyage(Voyage(vessel, _one(waves, i, phase), track), ts, None, method)[0]
             for phase in (0.0, -np.pi / 2)
         )
         phasor = jnp.stack([real[m] + 1j * imaginary[m] for m in vessel.modes]) / waves.amplitude[i]

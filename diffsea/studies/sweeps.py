@@ -13,10 +13,10 @@ import numpy as np
 import xarray
 
 from diffsea.case import Case
+from diffsea.checkpoint import Checkpoint
 from diffsea.errors import InputError, suggestion
 from diffsea.studies import workers
 from diffsea.studies.batches import PROBES, Batches, Status, usual_steps
-from diffsea.studies.checkpoint import Checkpoint
 from diffsea.studies.design import Design, Ranges, is_seed
 from diffsea.studies.statistics import Measure, Statistic, Statistics, by_name, unit_of
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from diffsea import InputError
-from diffsea.conventions import MODES
 from diffsea.files.table import Table
 from identification.case import QUANTITIES, RecordOptions
 
@@ -14,6 +13,9 @@ _KINDS = {
     "heave": ("length", "speed", "acceleration"),
     "roll": ("angle", "angular rate"),
     "pitch": ("angle", "angular rate"),
+    "surge": ("length", "speed"),
+    "sway": ("length", "speed"),
+    "yaw": ("angle", "angular rate"),
 }
 _OTHER_NAMES = {
     "roll": ("roll angle",),
@@ -46,8 +48,8 @@ class Column:
 
     def check_range(self, values: np.ndarray, lines: np.ndarray) -> None:
         """Refuse values that no vessel shows: a wrong unit, or a code for a missing value."""
-        if self.mode == "heave":
-            swing, most = np.abs(values - np.median(values)), 90.0
+        if _KINDS[self.mode][0] == "length":
+            swing, most = np.abs(values - np.median(values)), 90.0 if self.mode == "heave" else 900
             reach = f"{values[swing.argmax()]:g} in SI"
         else:
             swing, most = np.abs(values), np.inf if self.order else np.pi / 2
@@ -63,7 +65,7 @@ def motion_columns(table: Table, options: RecordOptions, modes: Collection[str])
     """The columns that the record names, or else the lowest order of each of `modes` it has."""
     named = [
         Column(mode, order, table.require(options.columns[quantity]))
-        for mode in MODES
+        for mode in QUANTITIES
         for order, quantity in enumerate(QUANTITIES[mode])
         if quantity in options.columns
     ]

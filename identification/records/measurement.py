@@ -7,12 +7,11 @@ from itertools import compress
 import numpy as np
 
 from diffsea import Track, Waves
-from diffsea.conventions import MODES
+from diffsea.conventions import MOTION_UNITS
 from identification.case import QUANTITIES, RecordOptions
 from identification.summary import LeftOut, Notice
 
 LEAST_SAMPLES = 20
-_UNITS = {"heave": ("m", "m/s", "m/s²"), "roll": ("rad", "rad/s"), "pitch": ("rad", "rad/s")}
 
 
 @dataclass(frozen=True)
@@ -44,20 +43,19 @@ class Measurement:
     @property
     def modes(self) -> tuple[str, ...]:
         """The modes that the channels see: a sensor off the CG heaves with roll and pitch."""
-        x, y, _ = self.options.sensor if "heave" in self.channels else (0, 0, 0)
-        levers = {"heave": 0, "roll": y, "pitch": x}
-        return tuple(mode for mode in MODES if mode in self.channels or levers[mode])
+        return tuple(compress(QUANTITIES, np.ravel(self.observation(QUANTITIES).any(axis=0))))
 
     def observation(self, modes: Collection[str]) -> np.ndarray:
         """The matrix from the motions of `modes` to the channels, before any differentiation."""
-        x, y, _ = self.options.sensor
-        levers = {("heave", "roll"): y, ("heave", "pitch"): -x}
+        x, y, z = self.options.sensor
+        levers = {("heave", "roll"): y, ("heave", "pitch"): -x, ("surge", "pitch"): z}
+        levers |= {("surge", "yaw"): -y, ("sway", "roll"): -z, ("sway", "yaw"): x}
         return np.array([[levers.get((c, m), float(c == m)) for m in modes] for c in self.channels])
 
     def quantity(self, index: int) -> tuple[str, str]:
         """What a channel measures, such as `roll_rate`, and its SI unit."""
         mode, order = self.channels[index], self.orders[index]
-        return QUANTITIES[mode][order], _UNITS[mode][order]
+        return QUANTITIES[mode][order], MOTION_UNITS[mode] + ("", "/s", "/s²")[order]
 
     def channel(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         """One channel's times and values, without the missing ones."""

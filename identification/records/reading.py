@@ -29,8 +29,11 @@ def _table(source: Source, names: Collection[str]) -> Table:
     return Table.read(Path(source), names)
 
 
-def measure(record: Record, name: str, modes: Collection[str]) -> Measurement:
-    """Read a record's channels: those that it names, or else those of `modes` that it has."""
+def measure(record: Record, name: str, modes: Collection[str], speed: float = 0.0) -> Measurement:
+    """Read a record's channels: those that it names, or else those of `modes` that it has.
+
+    With no track, the vessel heads north at `speed` in m/s.
+    """
     options, notices, log = record.options, [], None
     time_names = (options.columns["time"],) if "time" in options.columns else TIME_NAMES
     if isinstance(record.data, Path) and nmea.is_log(record.data):
@@ -84,7 +87,7 @@ def measure(record: Record, name: str, modes: Collection[str]) -> Measurement:
         values[kept],
         (float(max(start, span[0])), float(min(end, span[1]))),
         record.waves,
-        track or Track.at_rest(),
+        track or Track.straight(speed=speed),
         left_out=tuple(left_out),
         log=log.counts if log else {},
     )

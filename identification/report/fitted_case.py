@@ -10,11 +10,12 @@ import pandas as pd
 import tomli_w
 
 from diffsea import Track, Waves
-from diffsea.conventions import MODES
+from diffsea.conventions import MODES, MOTION_UNITS
 from diffsea.files.case import FILE_KEYS
-from diffsea.local_wave.parameters import overlay
+from diffsea.files.databases import as_dataset
+from diffsea.files.output import netcdf_bytes
+from diffsea.parameter import overlay
 from diffsea.track import StraightTrack
-from identification.problem import settings_of
 from identification.report.verdict import every_estimate, verdict
 from identification.result import FitResult
 from identification.temporal.prediction import state_name
@@ -25,9 +26,9 @@ def series_name(record: int) -> str:
     return f"series_{record + 1}.csv"
 
 
-def fitted_case(result: FitResult, folder: Path) -> dict[str, str]:
+def fitted_case(result: FitResult, folder: Path) -> dict[str, str | bytes]:
     """The text of `fitted.toml`, and of any tables that it needs beside it, by file name."""
-    files: dict[str, str] = {}
+    files: dict[str, str | bytes] = {}
     problem = result.linearisation.problem
     if result.source:
         path, tables = result.source
@@ -35,7 +36,7 @@ def fitted_case(result: FitResult, folder: Path) -> dict[str, str]:
     else:
         case = _from_objects(result, files)
     fitted = {name: estimate.value for name, estimate in result.parameters.items()}
-    lent = {n: v for n, v in settings_of(problem.vessel).items() if _is_owned(result, n)}
+    lent = {n: v for n, v in problem.vessel.settings().items() if _is_owned(result, n)}
     case["vessel"] = overlay(overlay(lent, case["vessel"]), fitted)
     for section, record in zip(case["records"], result.summary.records, strict=True):
         own = {name: estimate.value for name, estimate in record.parameters.items()}
@@ -84,7 +85,7 @@ def _replay(result: FitResult) -> dict[str, Any]:
     ts, own = model.measurement.ts, model.own_values(result.linearisation.values)
     initial: dict[str, Any] = {}
     for mode in model.vessel.modes:
-        suffix, factor = ("", 1.0) if mode == "heave" else ("_deg", 180 / math.pi)
+        suffix, factor = ("", 1.0) if MOTION_UNITS[mode] == "m" else ("_deg", 180 / math.pi)
         initial[mode + suffix] = factor * own[state_name("value", mode)]
         initial[f"{mode}_rate{suffix}"] = factor * own[state_name("rate", mode)]
     loads = [own.get(state_name("load", mode), 0.0) for mode in MODES]
@@ -93,14 +94,17 @@ def _replay(result: FitResult) -> dict[str, Any]:
     return {"time": time, "initial": initial | ({"excitation": loads} if any(loads) else {})}
 
 
-def _from_objects(result: FitResult, files: dict[str, str]) -> dict[str, Any]:
+def _from_objects(result: FitResult, files: dict[str, str | bytes]) -> dict[str, Any]:
     """A case for a fit made in memory. Its records, and any probes' waves, are saved beside it."""
     problem = result.linearisation.problem
     case = {
-        "vessel": settings_of(problem.vessel),
+        "vessel": problem.vessel.settings(),
         "fit": problem.options.model_dump(exclude_defaults=True),
         "records": [],
     }
+    if "database" in case["vessel"]:
+        files["database.nc"] = netcdf_bytes(as_dataset(case["vessel"]["database"]))
+        case["vessel"]["database"] = "database.nc"
     for r, model in enumerate(problem.models):
         record = model.measurement
         kept = {"sea", "vessel", "free", "priors", "fit_delay", "sensor", "band", "is_held_out"}
@@ -115,7 +119,7 @@ def _from_objects(result: FitResult, files: dict[str, str]) -> dict[str, Any]:
         if record.waves.count:
             files[f"waves_{r + 1}.csv"] = _components(record.waves)
             section["waves"] = [{"kind": "components", "file": f"waves_{r + 1}.csv"}]
-        if not record.is_decay:
+        if not record.is_decay or problem.vessel.own_speed:
             section["track"] = _track(record.track, record.ts, f"track_{r + 1}.csv", files)
             case["water"] = {"depth": float(record.waves.depth)}
         case["records"].append(section)
@@ -134,7 +138,9 @@ def _components(waves: Waves) -> str:
     return pd.DataFrame(columns).to_csv(index=False)
 
 
-def _track(track: Track, ts: np.ndarray, name: str, files: dict[str, str]) -> dict[str, Any]:
+def _track(
+    track: Track, ts: np.ndarray, name: str, files: dict[str, str | bytes]
+) -> dict[str, Any]:
     if isinstance(track, StraightTrack):
         place = {"north": float(track.north), "east": float(track.east)}
         return place | {"heading_deg": math.degrees(track.heading), "speed": float(track.speed)}

@@ -5,7 +5,6 @@ import numpy as np
 from diffsea.view import drawing
 from identification.derived import DESCRIPTIONS
 from identification.model import Comparison
-from identification.problem import settings_of
 from identification.report import spectral_figures, time_figures
 from identification.report.pair_plot import pair_plot
 from identification.report.templates import render_template
@@ -61,7 +60,7 @@ def render(result: FitResult) -> str:
         descriptions=DESCRIPTIONS | dict(problem.vessel.descriptions),
         status_words=STATUS_WORDS,
         in_time=any(not r.band and not r.validation for r in summary.records),
-        settings=settings_of(problem.vessel),
+        settings=problem.vessel.settings(),
         options=problem.options,
         correlations=_correlations(summary.covariance),
         pictures=pictures,

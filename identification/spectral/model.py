@@ -21,7 +21,16 @@ from scipy import ndimage, special
 from diffsea import AbstractVessel
 from diffsea.conventions import GRAVITY
 from identification.case import Prior
-from identification.model import CHANCE, STRUCTURED, Agreement, Comparison, Focus, RecordModel, Term
+from identification.model import (
+    CHANCE,
+    POOR,
+    STRUCTURED,
+    Agreement,
+    Comparison,
+    Focus,
+    RecordModel,
+    Term,
+)
 from identification.records.measurement import Measurement
 from identification.records.voyage import passage
 from identification.spectral import encounter
@@ -46,24 +55,36 @@ _DISPATCH = threading.Lock()
 
 @dataclass(frozen=True)
 class _SpectralTerm(Term):
-    """`squares` holds each bin's squared residuals, shaped (bin, channel, channel)."""
+    """`misses` holds each bin's whitened residuals, shaped (bin, channel, channel)."""
 
-    squares: np.ndarray
+    misses: np.ndarray
     counts: np.ndarray
     energy: np.ndarray
 
-    def structured(self) -> list[float]:
+    def _share(self, excess: np.ndarray) -> np.ndarray:
         if not np.isfinite(self.loss):
-            return [np.inf] * len(self.nrmse)
+            return np.full(len(self.nrmse), np.inf)
         # By chance alone, the root of a bin's density errs by 1 / (4 m) in the mean square.
         used = self.counts > 0
         weights = np.sqrt(self.energy[used])
         weights = weights / weights.sum(axis=0) / (4 * self.counts[used, None])
-        beyond = np.sum(weights * (self.squares[used].mean(axis=2) - 1), axis=0)
-        return np.sqrt(np.maximum(beyond - 3 * np.linalg.norm(weights, axis=0), 0)).tolist()
+        beyond = np.sum(weights * excess[used].mean(axis=2), axis=0)
+        return np.sqrt(np.maximum(beyond - 3 * np.linalg.norm(weights, axis=0), 0))
+
+    def structured(self) -> list[float]:
+        return self._share(np.abs(self.misses) ** 2 - 1).tolist()
+
+    def has_failed(self) -> np.ndarray:
+        """By channel, whether the misfit is large, and also carries on from bin to bin. A sea of
+        few components only scatters more than a real one."""
+        carried = np.real(self.misses * np.roll(self.misses, 1, axis=0).conj())
+        structured = np.array(self.structured())
+        return (structured > POOR) | (structured > _VOID) & (self._share(carried) > STRUCTURED)
 
     def inflations(self, is_parameter: np.ndarray) -> list[float]:
-        return [max(float(self.squares[self.counts > 0].mean()), 1.0)] * len(self.nrmse)
+        return [max(float(np.mean(np.abs(self.misses[self.counts > 0]) ** 2)), 1.0)] * len(
+            self.nrmse
+        )
 
 
 @dataclass(frozen=True)
@@ -117,7 +138,7 @@ class SpectralModel(RecordModel):
         self.passage = passage(measurement.track, *measurement.ts[[0, -1]])
         is_unknown, given = measurement.options.sea == "unknown", vessel.given()
         # One mode alone cannot tell directions apart, so its sea is fitted as it was met.
-        is_alone = is_unknown and len(vessel.modes) == 1
+        is_alone = is_unknown and len(vessel.oscillating_modes) == 1
         self.speed = 0.0 if is_alone else self.passage.speed
 
         low, high = self.measured.band
@@ -130,14 +151,14 @@ class SpectralModel(RecordModel):
             self.grid = encounter.for_known_sea(reach, self.speed, waves, self.passage.heading)
         self.allowances = allowances(
             measurement,
-            vessel.modes,
+            vessel.oscillating_modes,
             self.measured,
             self.grid,
             2 * np.pi / periods[measurement.channels.index("roll")]
             if "roll" in measurement.channels
             else 1,
             is_idealised=not is_unknown and vessel.load_time_constant is not None,
-            has_free_slope="roll_slope_factor" in free and "roll" in vessel.modes,
+            has_free_slope="roll_slope_factor" in free and "roll" in vessel.oscillating_modes,
         )
         self._response = Response.of(
             measurement, vessel, self.measured, self.grid, self.speed, self.allowances.bases
@@ -214,7 +235,7 @@ class SpectralModel(RecordModel):
     def _whitened(
         self, expected: np.ndarray, slopes: np.ndarray, counts: np.ndarray
     ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-        """The loss, the residuals (bin, entry), their slopes (bin, entry, name), and their squares
+        """The loss, the residuals (bin, entry), their slopes (bin, entry, name), and the residuals
         as matrices."""
         n, measured = expected.shape[1], self.measured.matrices + self._floor
         scale = np.sqrt(np.einsum("bcc->bc", expected + self._floor).real)
@@ -231,8 +252,8 @@ class SpectralModel(RecordModel):
         weight = np.sqrt(counts[:, None] * [1 + (i != j) for i, j, _ in entries(n)])
         turn = np.moveaxis(pack(np.moveaxis(moved, (2, 3), (0, 1))), 0, 1) * weight[:, :, None]
         residuals = pack(np.moveaxis(ratio - np.eye(n), 0, 2)).T * weight
-        squares = counts[:, None, None] * np.abs(ratio - np.eye(n)) ** 2
-        return loss, residuals, turn @ np.ascontiguousarray(slopes.T), squares
+        misses = np.sqrt(counts)[:, None, None] * (ratio - np.eye(n))
+        return loss, residuals, turn @ np.ascontiguousarray(slopes.T), misses
 
     def _levels(self, expected: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Residuals and slopes of the densities' logarithms, which converge from afar."""
@@ -256,7 +277,7 @@ class SpectralModel(RecordModel):
         )
         is_finite = np.isfinite(expected).all() and np.isfinite(slopes).all()
         expected = expected if is_finite else measured.matrices
-        loss, residuals, jacobian, squares = self._whitened(expected, slopes, counts)
+        loss, residuals, jacobian, misses = self._whitened(expected, slopes, counts)
         if focus.levels_only:
             residuals, jacobian = self._levels(expected, slopes)
             loss = float(np.sum(residuals**2) / 2)
@@ -271,7 +292,7 @@ class SpectralModel(RecordModel):
             [self.places[name] for name in names if name in self.places],
             np.sqrt(miss.sum(axis=0) / energy.sum(axis=0)).tolist(),
             True,
-            squares,
+            misses,
             counts,
             energy,
         )
@@ -296,7 +317,7 @@ class SpectralModel(RecordModel):
         )
         is_silent = 2 * measured.counts @ (excess - 1 - np.log(excess)) < CHANCE
         # Nor is anything learnt of a mode whose spectrum the model does not describe.
-        void = set(compress(record.channels, is_silent | (np.array(term.structured()) > _VOID)))
+        void = set(compress(record.channels, is_silent | term.has_failed()))
         for column, name in enumerate(names[: len(self._response.names)]):
             if void & set(self.vessel.descriptions[name].modes):
                 jacobian[:, :, column] = 0

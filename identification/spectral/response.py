@@ -14,7 +14,7 @@ from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Complex, Float
 
 from diffsea import AbstractVessel, Waves
-from diffsea.vessel import Dynamics
+from diffsea.dynamics import Dynamics
 from identification.records.measurement import Measurement
 from identification.spectral.encounter import Grid
 from identification.spectral.hermitian import entries, pack, sandwich, unpack
@@ -92,9 +92,18 @@ class Response(eqx.Module):
         )
         nodes = Waves(np.ones_like(omega), omega, direction, 0 * omega, record.waves.depth)
         edges = np.geomspace(grid.cells[0], grid.cells[-1], _POINTS * (len(grid.cells) - 1) + 1)
-        points, observation = np.sqrt(edges[1:] * edges[:-1]), record.observation(vessel.modes)
-        seen = [[m for m, x in zip(vessel.modes, row, strict=True) if x] for row in observation]
-        felt = [tuple(map(vessel.modes.index, vessel.reduced_to(modes).modes)) for modes in seen]
+        points, observation = (
+            np.sqrt(edges[1:] * edges[:-1]),
+            record.observation(vessel.oscillating_modes),
+        )
+        seen = [
+            [m for m, x in zip(vessel.oscillating_modes, row, strict=True) if x]
+            for row in observation
+        ]
+        felt = [
+            tuple(map(vessel.oscillating_modes.index, vessel.reduced_to(modes).oscillating_modes))
+            for modes in seen
+        ]
         arrays = (np.array(speed), grid.directions, grid.deposit, grid.cells, points)
         arrays += (measured.blur(edges), measured.omega, observation, dict(bases))
         return Response(
@@ -112,9 +121,9 @@ class Response(eqx.Module):
     def _products(self, vessel: AbstractVessel) -> Float[Array, "entry node"]:
         """Of the accelerations that a unit wave at each node forces."""
         met = self.nodes.encounter_frequency(jnp.stack([self.speed, 0]))
-        load = vessel.filtered_load(self.nodes, 0.0, met).T
+        load = vessel.forcing(self.nodes, met).T
         # A real matrix product, which XLA stores instead of redoing it for every entry.
-        re, im = vessel.dynamics().inverse_mass @ jnp.stack([load.real, load.imag])
+        re, im = vessel.oscillators(self.points).inverse_mass @ jnp.stack([load.real, load.imag])
         return jnp.stack(
             [
                 im[i] * re[j] - re[i] * im[j] if part else re[i] * re[j] + im[i] * im[j]
@@ -139,7 +148,7 @@ class Response(eqx.Module):
 
     def _kinds(self) -> list[tuple[int, int]]:
         """The parity and the part of each entry, which choose its weights and its deposit."""
-        is_roll = [mode == "roll" for mode in self.vessel.modes]
+        is_roll = [mode == "roll" for mode in self.vessel.oscillating_modes]
         return [(int(is_roll[i] != is_roll[j]), int(im)) for i, j, im in entries(len(is_roll))]
 
     def _met(self, products: Array, weights: Array) -> Float[Array, "entry cell"]:
@@ -164,7 +173,7 @@ class Response(eqx.Module):
 
     def _allowed(self, met: Array, load: Fields) -> Float[Array, "entry cell"]:
         """With the allowances for what the model of the load lacks."""
-        modes = self.vessel.modes
+        modes = self.vessel.oscillating_modes
         gain = jnp.exp(load["gain"] @ self.bases["gain"].T)
         phase = jnp.pad(load["phase"] @ self.bases["phase"].T, ((1, 0), (0, 0)))
         kept = jnp.sqrt(jax.nn.sigmoid(-load["share"]))
@@ -182,10 +191,10 @@ class Response(eqx.Module):
 
     def _receptance(self, dynamics: Dynamics, extra: Array) -> Complex[Array, "mode mode point"]:
         """With `extra` damping and relative stiffness in roll. Inverted by Gauss-Jordan."""
-        n, omega = len(self.vessel.modes), self.points
-        is_roll = np.array([mode == "roll" for mode in self.vessel.modes])
-        damping = dynamics.damping + extra[0] * np.diag(is_roll)
-        stiffness = dynamics.stiffness * (1 + extra[1] * is_roll)
+        n, omega = len(self.vessel.oscillating_modes), self.points
+        is_roll = np.array([mode == "roll" for mode in self.vessel.oscillating_modes])
+        damping = dynamics.damping.reshape(n, n, -1) + extra[0] * np.diag(is_roll)[..., None]
+        stiffness = dynamics.stiffness.reshape(n, n, -1) * (1 + extra[1] * is_roll[:, None])
         rows = [
             [jax.lax.complex(stiffness[i, j] - (i == j) * omega**2, -omega * damping[i, j])
              for j in range(n)]
@@ -205,10 +214,10 @@ class Response(eqx.Module):
         They are `sqrt(8 / pi) drag sigma_rate` and `3 hardening sigma^2`. The fixed point is
         iterated without derivatives, and one Newton step then carries them exactly.
         """
-        if "roll" not in self.vessel.modes:
+        if "roll" not in self.vessel.oscillating_modes:
             return jnp.zeros(2)
-        i, omega = self.vessel.modes.index("roll"), self.points
-        force = _at_points(load[entries(len(self.vessel.modes)).index((i, i, False))])
+        i, omega = self.vessel.oscillating_modes.index("roll"), self.points
+        force = _at_points(load[entries(len(self.vessel.oscillating_modes)).index((i, i, False))])
         force = force * omega * jnp.log(omega[1] / omega[0])
         terms = dynamics.stiffness[i, i], dynamics.damping[i, i], dynamics.drag[i]
         inputs = (force, *terms, dynamics.hardening[i])
@@ -221,7 +230,7 @@ class Response(eqx.Module):
             return jnp.stack([(8 / np.pi) ** 0.5 * drag * rate, 3 * hardening * variance.sum()])
 
         held = jax.lax.stop_gradient(inputs)
-        extra = jnp.stack([0.1 * jnp.sqrt(held[1]) * (held[3] > 0), 0.0])
+        extra = jnp.stack([0.1 * jnp.sqrt(jnp.abs(held[1]).mean()) * (held[3] > 0), 0.0])
         extra = jax.lax.fori_loop(0, 24, lambda _, e: 0.3 * e + 0.7 * implied(e, held), extra)
         (a, b), (c, d) = jnp.eye(2) - jax.jacfwd(implied)(extra, held)
         miss = implied(extra, inputs) - extra
@@ -238,7 +247,7 @@ class Response(eqx.Module):
 
     def _sources(self) -> list[list[int]]:
         """For each entry of the sensors' spectra, those of the loads' that can reach it."""
-        felt, loads = self.felt, list(enumerate(entries(len(self.vessel.modes))))
+        felt, loads = self.felt, list(enumerate(entries(len(self.vessel.oscillating_modes))))
         return [
             [
                 k
@@ -263,7 +272,10 @@ class Response(eqx.Module):
         """The expected periodogram, packed, shaped (entry, bin)."""
         vessel, weights = self._vessel(x), self._weights(self._curves(sea))
         loads = self._allowed(self._met(self._products(vessel), weights), load)
-        sensors = self._sensors(vessel.dynamics(), self._equivalent(vessel.dynamics(), loads))
+        sensors = self._sensors(
+            vessel.oscillators(self.points),
+            self._equivalent(vessel.oscillators(self.points), loads),
+        )
         spectra = pack(sandwich(sensors, unpack(_at_points(loads))))
         return self._binned(list(spectra)) + self.floors(noise)
 
@@ -287,7 +299,7 @@ class Response(eqx.Module):
 
         def of_vessel(x: Array) -> tuple[Array, Dynamics]:
             vessel = self._vessel(x)
-            return self._products(vessel), vessel.dynamics()
+            return self._products(vessel), vessel.oscillators(self.points)
 
         (products, dynamics), (d_products, d_dynamics) = slopes(of_vessel, (along,), x)
         weights = self._weights(self._curves(sea))

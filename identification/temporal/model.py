@@ -57,12 +57,14 @@ class TimeTerm(Term):
 @dataclass(frozen=True)
 class TimeComparison(Comparison):
     """`swing` is the predicted motion alone, and `predicted` adds each channel's offset and drift.
-    Both are shaped (channel, time)."""
+    Both are shaped (channel, time). `model_errors` is the share of each channel's motion in waves
+    that the model itself misses."""
 
     swing: np.ndarray
     predicted: np.ndarray
     misfits: list[Misfit]
     noise: noise.RecordNoise
+    model_errors: list[float]
 
     def to_frame(self) -> pd.DataFrame:
         columns: dict[str, np.ndarray] = {"time [s]": self.record.ts}
@@ -91,7 +93,8 @@ def _nuisances(vessel: AbstractVessel, record: Measurement, index: int) -> list[
         c = record.channels.index(mode) if mode in record.channels else 0
         (_, values), order = record.channel(c), record.orders[c]
         rest, size = float(np.median(values)), float(np.ptp(values)) / 2
-        omega = 2 * np.pi / float(vessel.natural_period(mode))
+        pace = mode if mode in vessel.oscillating_modes else vessel.oscillating_modes[0]
+        omega = 2 * np.pi / float(vessel.natural_period(pace))
         swing = size * (inertia[record.channels[c]] / inertia[mode]) ** 0.5 / omega**order
         scales = dict(zip(STATE_PARTS, swing * omega ** np.arange(3), strict=True))
         scales["load"] /= mobility
@@ -111,7 +114,7 @@ def _nuisances(vessel: AbstractVessel, record: Measurement, index: int) -> list[
 
 def _longest_period(vessel: AbstractVessel, record: Measurement) -> float:
     """Of the vessel's free motion, with room for a poor first guess, and of the waves it meets."""
-    longest = 2 * max(float(vessel.natural_period(mode)) for mode in vessel.modes)
+    longest = 2 * max(float(vessel.natural_period(mode)) for mode in vessel.oscillating_modes)
     if record.is_decay:
         return longest
     energy = np.asarray(record.waves.amplitude) ** 2
@@ -222,7 +225,12 @@ class TimeModel(RecordModel):
         of_vessel = np.array([name in parameters for name in names[: count + 1]])
         heard = noise.analyse(record.ts, misfits, fitted, of_vessel)
 
-        rows, channels, predicted = [], [], prediction.motion.copy()
+        rows, channels, errors, predicted = [], [], [], prediction.motion.copy()
+        driven = prediction.motion
+        if len(driven) < 3 and not record.is_decay:
+            # The slope by the length tells waves from different directions apart.
+            by_length = [names.index("length")] if "length" in names else []
+            driven = np.vstack([driven, *prediction.slopes[:, by_length]])
         scores = np.zeros((len(names), *heard.density.shape))
         for c, (misfit, inflation) in enumerate(zip(misfits, inflations, strict=True)):
             weight, own, n = 1 / misfit.noise(inflation), [*range(count), count + c], len(misfit.ts)
@@ -234,19 +242,21 @@ class TimeModel(RecordModel):
             triangle = np.linalg.qr(np.vstack([misfit.slopes, misfit.residuals]).T, mode="r")
             rows.append(np.zeros((len(triangle), len(names) + 1)))
             rows[-1][:, [*own, -1]] = triangle * np.array(weight**0.5)
-            spread = heard.slopes[c] * weight * np.sqrt(heard.density[c])
+            structured, present = noise.structured_share(misfit), ~np.isnan(record.values[:, c])
+            is_bent = record.options.sea == "waves" and structured > 0
+            is_bent = is_bent and noise.follows_the_waves(misfit.residuals, driven[:, present])
+            errors.append(structured * is_bent)
+            density = noise.as_bias(heard.density[c]) if is_bent else heard.density[c]
+            spread = heard.slopes[c] * weight * np.sqrt(density)
             for d in range(c + 1):
                 scores[own, d] += spread * heard.mixing[:, c, d]
-            structured = noise.structured_share(misfit)
             channels.append(Agreement(misfit.nrmse, structured, n, misfit.variance, is_silent))
-            present = ~np.isnan(record.values[:, c])
             drift = record.values[present, c] - misfit.residuals - predicted[c, present]
             predicted[c] += np.interp(record.ts, misfit.ts, drift)
         swing = prediction.motion - values[[self.places[name] for name in self._offsets], None]
         rows = np.vstack(rows)
-        return TimeComparison(
-            record, channels, names, rows, scores, heard.freedom, swing, predicted, misfits, heard
-        )
+        shared = (record, channels, names, rows, scores, heard.freedom)
+        return TimeComparison(*shared, swing, predicted, misfits, heard, errors)
 
     def loss_function(self, inflations: Sequence[float]) -> Callable[[Array], Array]:
         run, record = self._run(self._solved), self.measurement

@@ -16,6 +16,8 @@ from identification.temporal.misfit import SOLVER_ERROR, Misfit
 
 _WINDOW = np.hanning(35)[1:-1] / np.hanning(35).sum()
 _HIGHEST_ORDER = 12
+# The width, over its frequency, of a band in which a model's error is all of one piece.
+_ONE_PIECE = 0.1
 
 
 def smooth(values: np.ndarray) -> np.ndarray:
@@ -124,3 +126,30 @@ def structured_share(misfit: Misfit) -> float:
     beyond = power.mean() - np.median(power) / 0.455
     noise_of_that = 4 * power.mean() / np.sqrt(len(power))
     return float(np.sqrt(max(beyond - noise_of_that, 0) / misfit.variance))
+
+
+def follows_the_waves(residuals: np.ndarray, predicted: np.ndarray) -> bool:
+    """Whether, band by band, the residuals keep step with predicted series beyond chance.
+
+    A sensor's noise does not, however coloured it is. An error of the model's response does.
+    """
+    left, series = (np.asarray(fft.rfft(x))[..., 1:] for x in (residuals, predicted))
+    width = 3 * len(series)
+    edges = np.unique(np.geomspace(width, len(left) + width, 60).astype(int) // width - 1) * width
+    ratios, weights = [], []
+    for band in map(slice, edges[:-1], edges[1:]):
+        basis = np.linalg.qr(series[:, band].T)[0]
+        products = basis.conj() * left[band, None]
+        ratios.append(np.sum(np.abs(products.sum(axis=0)) ** 2) / np.sum(np.abs(products) ** 2))
+        weights.append(np.linalg.norm(left[band]))
+    # By chance, each ratio has a mean of 1 and a variance of under one over the number of series.
+    excess = np.dot(weights, np.array(ratios) - 1) * len(series) ** 0.5
+    return bool(excess > 4 * np.linalg.norm(weights))
+
+
+def as_bias(density: np.ndarray) -> np.ndarray:
+    """The density of the noise that would leave as much doubt as an error of the model with this
+    one. Unlike noise, that error does not average out over a long record."""
+    return density + _ONE_PIECE * np.arange(len(density)) * np.maximum(
+        density - np.median(density), 0
+    )

@@ -11,9 +11,10 @@ from jaxtyping import Array, Bool, Float
 
 import diffsea
 from diffsea import AbstractVessel, State, Track, Waves
-from diffsea.conventions import MODES
+from diffsea.conventions import HORIZONTAL_MODES, MODES
 from identification.model import WAVE_AMPLITUDE
 
+_ENDINGS = ("", "_rate", "_acceleration")
 STATE_PARTS = ("value", "rate", "load")
 # The seconds that are added to the waves' clock to give the motions'.
 DELAY = "delay"
@@ -26,7 +27,9 @@ def state_name(part: str, mode: str) -> str:
 
 def initial_state(values: Mapping[str, Array | float]) -> State:
     """The first state, from the unknowns by name."""
-    return State(*([values.get(state_name(part, m), 0.0) for m in MODES] for part in STATE_PARTS))
+    groups = [(part, MODES) for part in STATE_PARTS]
+    groups += [(part, HORIZONTAL_MODES) for part in STATE_PARTS[:2]]
+    return State(*([values.get(state_name(part, m), 0.0) for m in modes] for part, modes in groups))
 
 
 class Run(eqx.Module):
@@ -53,19 +56,15 @@ class Run(eqx.Module):
         result = diffsea.simulate(
             vessel, sea, self.ts, self.track, initial_state(values), steps=self.steps, throw=False
         )
-        columns = np.array([MODES.index(mode) for mode in vessel.modes])
-        series, load = (
-            [result.motion[:, columns], result.motion_rate[:, columns]],
-            result.excitation,
-        )
-        if 2 in self.orders:
-            rates = jax.vmap(vessel.dynamics())(jnp.hstack(series), load[:, columns])
-            series.append(rates[:, len(columns) :])
         channels = [
-            sum(series[order].T * row[:, None])
+            sum(
+                w * result[mode + _ENDINGS[order]]
+                for mode, w in zip(vessel.modes, row, strict=True)
+            )
             for order, row in zip(self.orders, self.observation, strict=True)
         ]
-        return jnp.array(channels), load[:, columns].T, result.trusted
+        loads = [result[f"{mode}_excitation"] for mode in vessel.modes]
+        return jnp.array(channels), jnp.array(loads), result.trusted
 
 
 @jax.jit

@@ -59,6 +59,8 @@ def oscillators(model: TimeModel, index: int, values: np.ndarray) -> list[Oscill
     record, found = model.measurement, []
     loads = None if record.is_decay else np.nan_to_num(model.predict(values).load)
     for c, (mode, order) in enumerate(zip(record.channels, record.orders, strict=True)):
+        if mode not in model.vessel.oscillating_modes:
+            continue
         ts, motion = _steady(model, c)
         load = 0 * ts
         if loads is not None:

@@ -1,0 +1,88 @@
+"""`hydro`."""
+
+import math
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from diffsea.conventions import GRAVITY
+from diffsea.cummins.tables import faults_of, radiation_of
+from diffsea.errors import CoefficientWarning, InputError, located
+from diffsea.files.case import CaseFile
+from diffsea.files.hydro_sections import HullSection
+from diffsea.files.offsets import read_offsets
+from diffsea.files.output import staged
+from diffsea.hydro import shapes
+from diffsea.hydro.coefficients import solve_hull
+from diffsea.hydro.database import Database
+from diffsea.hydro.hull import Hull
+from diffsea.models import with_database_read
+from diffsea.view import drawing
+from diffsea.view.retardation_plot import retardation_plot
+
+
+def _hull(section: HullSection, folder: Path) -> Hull:
+    length, breadth, draught = (
+        x or 0.0 for x in (section.length, section.breadth, section.draught)
+    )
+    if section.file is None and section.kind == "box":
+        return shapes.box(length, breadth, draught, section.panels)
+    if section.file is None:
+        return shapes.wigley(int(section.kind[-1]), section.panels, length or 3.0)
+    with located(section.file):
+        if section.kind == "mesh":
+            return shapes.from_mesh(folder / section.file)
+        offsets = read_offsets(folder / section.file, length, breadth, draught)
+        return shapes.from_offsets(*offsets, section.panels)
+
+
+def _database(
+    tables: CaseFile, folder: Path, checkpoint: Path, progress: Callable[[int, int], None]
+) -> Database:
+    """The hull's; or with no `[hull]`, the one that the vessel names."""
+    if (section := tables.hull) is None:
+        if "database" not in tables.vessel:
+            raise InputError("give a [hull] to solve, or a [vessel] whose database to convert.")
+        return with_database_read(tables.vessel, folder)["database"]
+    hull, options = _hull(section, folder), tables.hydro
+    return solve_hull(
+        hull,
+        options.speed or (options.froude or 0) * math.sqrt(GRAVITY * hull.size[0]),
+        options.method,
+        encounter_omega=options.encounter_omega,
+        omega=options.omega,
+        direction=options.towards_deg and np.radians(options.towards_deg),
+        kg=section.kg,
+        gyradii=(section.roll_gyradius, section.pitch_gyradius, section.yaw_gyradius),
+        rho=options.rho,
+        depth=tables.water.depth,
+        reciprocal=options.reciprocal,
+        checkpoint=checkpoint,
+        progress=progress,
+    )
+
+
+def hydro(
+    tables: CaseFile, path: Path, output: Path, restart: bool, progress: Callable[[int, int], None]
+) -> str:
+    """Write the database with a plot of its memory beside it, and say what it holds."""
+    checkpoint, written = output.with_suffix(".unfinished.sqlite"), [output]
+    if restart:
+        checkpoint.unlink(missing_ok=True)
+    with located(path):
+        database = _database(tables, path.parent, checkpoint, progress)
+    for message in faults_of(database):
+        warnings.warn(message, CoefficientWarning, stacklevel=2)
+    with staged(output.parent) as scratch:
+        database.save(scratch / output.name)
+        if radiation_of(database, True).has_memory:
+            written.append(output.with_suffix(".png"))
+            (scratch / written[1].name).write_bytes(drawing.png(retardation_plot(database)))
+    checkpoint.unlink(missing_ok=True)
+    return (
+        f"Mass {database.mass[0, 0]:.6g} kg, GMT {database.metacentric_height(3):.4g} m, GML "
+        f"{database.metacentric_height(4):.4g} m, at {database.speed:.5g} m/s.\n"
+        f"Wrote {' and '.join(map(str, written))}"
+    )

@@ -1,0 +1,1 @@
+"""The six-mode vessel, whose radiation loads remember its past motion."""

@@ -1,0 +1,64 @@
+"""The six-mode vessel's parameters. Needs no JAX."""
+
+from dataclasses import replace
+
+from diffsea.conventions import HORIZONTAL_MODES, MODES, MOTION_UNITS
+from diffsea.local_wave.parameters import PARAMETERS as _LOCAL
+from diffsea.parameter import Parameter
+
+AXES = ("body", "equilibrium", "equilibrium_restored")
+OPTIONS = ("database", "axes", "course_keeping", "rho")
+
+
+def _of_mode(
+    mode: str, meaning: str, units: tuple[str, str], froude: float, is_damping: bool
+) -> Parameter:
+    is_angle = MOTION_UNITS[mode] == "rad"
+    power = froude + (3 if "s²" in units[0] else 2) * is_angle
+    return Parameter(
+        f"{meaning} in {mode}",
+        units[is_angle],
+        "non-negative",
+        power,
+        True,
+        (mode,),
+        0.0,
+        is_damping,
+    )
+
+
+PARAMETERS = {
+    **{name: _LOCAL[name] for name in ("gmt", "gml", "roll_inertia", "roll_gyradius")},
+    **{name: _LOCAL[name] for name in ("pitch_inertia", "pitch_gyradius")},
+    "yaw_inertia": Parameter("Yaw inertia", "kg m²", "positive", 5, True, ("yaw",)),
+    "yaw_gyradius": Parameter("Yaw radius of gyration", "m", "positive", 1, False, ("yaw",)),
+    **{
+        f"{mode}_damping_ratio": replace(
+            _LOCAL[f"{mode}_damping_ratio"], meaning=f"Viscous {mode} damping ratio", default=0.0
+        )
+        for mode in MODES
+    },
+    **{
+        f"{mode}_damping": _of_mode(mode, "Viscous damping", ("N s/m", "N m s"), 2.5, True)
+        for mode in HORIZONTAL_MODES
+    },
+    **{
+        f"{mode}_quadratic_damping": _of_mode(
+            mode, "Quadratic damping", ("N s²/m²", "N m s²"), 2, True
+        )
+        for mode in MOTION_UNITS
+    },
+    **{
+        f"{mode}_stiffness": _of_mode(mode, "Mooring stiffness", ("N/m", "N m"), 2, False)
+        for mode in HORIZONTAL_MODES
+    },
+    "added_mass_factor": Parameter("Factor on added mass", "", "positive", default=1.0),
+    "radiation_damping_factor": Parameter(
+        "Factor on radiation damping", "", "positive", default=1.0, is_damping=True
+    ),
+    "wave_load_factor": Parameter("Factor on wave loads", "", "positive", default=1.0),
+    "course_keeping_period": Parameter("Period of course keeping", "s", "positive", 0.5),
+    "course_keeping_damping_ratio": Parameter(
+        "Damping ratio of course keeping", "", "non-negative", is_damping=True
+    ),
+}

@@ -1,0 +1,173 @@
+"""Whether a six-mode vessel's database suits a sea and a track, and whether it is stable."""
+
+import warnings
+from typing import TYPE_CHECKING
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from diffsea.conventions import GRAVITY, SIX_MODES
+from diffsea.cummins.tables import faults_of, radiation_of
+from diffsea.errors import CoefficientWarning, InputError
+from diffsea.hydro.database import Database
+from diffsea.tracing import known
+from diffsea.track import SampledTrack, Track
+from diffsea.waves.field import Waves
+
+if TYPE_CHECKING:
+    from diffsea.cummins.vessel import CumminsVessel
+
+# The share of a sea's energy outside the table that is passed over, and that is refused.
+_TOLERATED, _REFUSED = 0.02, 0.5
+# The difference from the table's Froude number that is passed over, and that is refused.
+_NEAR, _FAR = 0.005, 0.03
+# RMS surge, sway and yaw, over the length and in rad, that is warned of. Five times it is refused.
+_WANDERING = 0.1
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, CoefficientWarning, stacklevel=5)
+
+
+def require_memory(database: Database) -> None:
+    """Raise `InputError` unless the database serves the time domain."""
+    radiation_of(database, True).require_memory()
+
+
+def check_sea(database: Database, waves: Waves) -> None:
+    """Warn of the database's faults, and of waves that feel another depth than its own."""
+    for message in faults_of(database):
+        _warn(message)
+    depth, omega = known(waves.depth), known(waves.omega)
+    if depth is None or omega is None or not waves.count:
+        return
+    shallower = min(float(depth), database.depth)
+    if (
+        not np.isclose(depth, database.depth, rtol=0.05)
+        and omega.min() ** 2 / GRAVITY * shallower < 2
+    ):
+        raise InputError(
+            f"the water is {float(depth):g} m deep, but the database is for {database.depth:g} m, "
+            f"and waves of {omega.min():.3g} rad/s feel the difference. Give its depth under "
+            "[water], or solve the hull again."
+        )
+
+
+def check_voyage(vessel: "CumminsVessel", waves: Waves, track: Track, in_time: bool) -> None:
+    """Raise `InputError`, or warn, where the database does not cover the voyage."""
+    ts = (
+        np.asarray(track.ts)[:: len(track.ts) // 8 + 1]
+        if isinstance(track, SampledTrack)
+        else np.zeros(1)
+    )
+    headings, velocity = np.asarray(track.pose(ts))[:, 2], np.asarray(track.velocity(ts))
+    _check_speed(
+        vessel.database, velocity[:, 0] * np.cos(headings) + velocity[:, 1] * np.sin(headings)
+    )
+    if in_time:
+        require_memory(vessel.database)
+        _check_stability(vessel)
+    energy = np.asarray(waves.amplitude) ** 2
+    if not energy.any():
+        return
+    for heading in headings:
+        _check_range(vessel, waves, heading, energy / energy.sum(), in_time)
+    if in_time:
+        _check_wandering(vessel, waves, track)
+
+
+def _check_speed(database: Database, speeds: np.ndarray) -> None:
+    speed, unit = float(np.median(speeds)), np.sqrt(GRAVITY * database.dimensions[0])
+    message = (
+        f"the speed is {speed:.4g} m/s, but the database is for {database.speed:.4g} m/s. Give "
+        "that speed under [track], or solve the hull again."
+    )
+    if abs(speed - database.speed) > _FAR * unit:
+        raise InputError(message)
+    if abs(speed - database.speed) > _NEAR * unit:
+        _warn(message)
+    elif np.ptp(speeds) > 2 * _FAR * unit:
+        _warn(f"the speed varies by {np.ptp(speeds):.3g} m/s, but a database is for one speed.")
+
+
+def _check_range(
+    vessel: "CumminsVessel", waves: Waves, heading: float, share: np.ndarray, in_time: bool
+) -> None:
+    data, omega, direction = (
+        vessel.database,
+        np.asarray(waves.omega),
+        np.asarray(waves.direction) - heading,
+    )
+    within, is_known = map(
+        np.asarray, vessel.tables.loads.covers(waves.omega, jnp.asarray(direction))
+    )
+    # Each regular wave of a response operator stands alone.
+    tolerated = _TOLERATED * in_time
+    if share[~is_known].sum() > tolerated:
+        i = np.argmax(share * ~is_known)
+        raise InputError(
+            f"the database has no loads for waves of {omega[i]:.3g} rad/s towards "
+            f"{np.degrees(direction[i]) % 360:.4g} degrees from the bow. Solve the hull for more "
+            "directions and frequencies."
+        )
+    if (outside := share[~within].sum()) > tolerated:
+        message = (
+            f"{outside:.0%} of the waves' energy lies outside the database's {data.omega[0]:.3g} "
+            f"to {data.omega[-1]:.3g} rad/s, most at {omega[np.argmax(share * ~within)]:.3g} "
+            "rad/s. Shorter waves put no load on any mode. Solve the hull for more frequencies, on "
+            "a finer mesh."
+        )
+        if outside > _REFUSED or not (radiation_of(data, True).has_memory or in_time):
+            raise InputError(message)
+        _warn(message)
+
+
+def _check_stability(vessel: "CumminsVessel") -> None:
+    system = np.asarray(_system(vessel))
+    poles, shapes = np.linalg.eig(system)
+    worst, natural = np.argmax(np.real(poles)), np.sqrt(GRAVITY / vessel.database.dimensions[0])
+    if np.real(poles[worst]) > 1e-5 * natural:
+        mode = SIX_MODES[np.argmax(np.abs(shapes[:6, worst]) ** 2 * np.diag(vessel.database.mass))]
+        remedy = "Add viscous damping in that mode, and check the database's damping there."
+        if mode in ("surge", "sway", "yaw"):
+            remedy = "Raise course_keeping_damping_ratio, or shorten course_keeping_period."
+            remedy = remedy if vessel.course_keeping else "Switch course_keeping on, or moor it."
+        raise InputError(
+            f"the vessel is unstable in {mode}: a motion at {abs(np.imag(poles[worst])):.3g} rad/s "
+            f"doubles every {np.log(2) / np.real(poles[worst]):.3g} s. {remedy}"
+        )
+
+
+@jax.jit
+def _system(vessel: "CumminsVessel") -> jax.Array:
+    return vessel.dynamics().system()
+
+
+@jax.jit
+def _variances(vessel: "CumminsVessel", waves: Waves, track: Track) -> jax.Array:
+    return jnp.abs(waves.amplitude[:, None] * vessel.response(waves, track)) ** 2 / 2
+
+
+def _check_wandering(vessel: "CumminsVessel", waves: Waves, track: Track) -> None:
+    """Waves that keep pace with the hull push it one way for long, which is past linear theory."""
+    length = vessel.database.dimensions[0]
+    variances = np.asarray(_variances(vessel, waves, track))[:, [0, 1, 5]] / [
+        length**2,
+        length**2,
+        1,
+    ]
+    worst = np.argmax(variances.sum(axis=0))
+    if (size := np.sqrt(variances[:, worst].sum())) <= _WANDERING:
+        return
+    omega = np.asarray(waves.omega)[np.argmax(variances[:, worst])]
+    amount = f"{np.degrees(size):.3g} degrees" if worst == 2 else f"{size * length:.3g} m"
+    message = (
+        f"{('surge', 'sway', 'yaw')[worst]} would wander by {amount} RMS, most in waves of "
+        f"{omega:.3g} rad/s, which nearly keep pace with the hull or are very long. That is past "
+        "linear theory. Shorten course_keeping_period, add damping in that mode, or take another "
+        "heading."
+    )
+    if size > 5 * _WANDERING:
+        raise InputError(message)
+    _warn(message)

@@ -1,0 +1,353 @@
+"""The six-mode vessel of Cummins' equation."""
+
+import copy
+from collections.abc import Collection
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Complex, Float
+
+from diffsea.conventions import GRAVITY, HORIZONTAL_MODES, MODES, SIX_MODES
+from diffsea.cummins import suitability
+from diffsea.cummins.axes import TURN
+from diffsea.cummins.excitation import bracket
+from diffsea.cummins.parameters import AXES, PARAMETERS
+from diffsea.cummins.tables import Tables, tables_of
+from diffsea.dynamics import Dynamics, Memory
+from diffsea.errors import InputError, suggestion
+from diffsea.hydro.database import Database
+from diffsea.parameter import check_alternatives, overlay
+from diffsea.solve.result import State
+from diffsea.tracing import as_float, known
+from diffsea.track import Track
+from diffsea.vessel import AbstractVessel
+from diffsea.waves.field import Waves
+
+_HORIZONTAL = np.array([SIX_MODES.index(mode) for mode in HORIZONTAL_MODES])
+_IS_HORIZONTAL = np.isin(SIX_MODES, HORIZONTAL_MODES)
+_ROTATIONS = SIX_MODES[3:]
+
+
+def _from_database(database: Database) -> dict[str, float]:
+    """The defaults that are the hull's own. Inertias are about the CG."""
+    mass, centre = database.mass[0, 0], database.centre_of_gravity
+    inertias = np.diag(database.mass)[3:] - mass * (centre @ centre - centre**2)
+    length = database.dimensions[0]
+    froude = database.speed / np.sqrt(GRAVITY * length)
+    return {
+        "gmt": database.metacentric_height(3),
+        "gml": database.metacentric_height(4),
+        **{f"{mode}_inertia": x for mode, x in zip(_ROTATIONS, inertias, strict=True)},
+        "course_keeping_period": 2 * np.pi * np.sqrt(length / GRAVITY) / np.hypot(0.05, froude / 2),
+        "course_keeping_damping_ratio": 0.05 + froude,
+    }
+
+
+class CumminsVessel(AbstractVessel):
+    """Surge, sway, heave, roll, pitch and yaw, x, of a database's reference point:
+
+        M x'' + A_inf v' + B_inf v + int_0^t K(t - s) v(s) ds + D(x') + C x = F
+
+    Args:
+        database: A `Database`, or the path of one.
+        axes: "body", where v is the hull's own velocity; "equilibrium", where v is x', which
+            loses a stiffness that speed gives; or "equilibrium_restored", which adds that back.
+        course_keeping: Hold surge, sway and yaw by a soft spring and damper.
+        rho: The water's density in kg/m^3, for WAMIT files that do not state it.
+        **parameters: Scalars in SI, which `docs/cummins.md` lists. By default, the database's.
+    """
+
+    descriptions: ClassVar = PARAMETERS
+
+    numbers: dict[str, Array]
+    tables: Tables
+    database: Database = eqx.field(static=True)
+    axes: str = eqx.field(static=True)
+    course_keeping: bool = eqx.field(static=True)
+    seen: tuple[str, ...] = eqx.field(static=True)
+
+    def __init__(
+        self,
+        database: Database | str | PathLike[str],
+        *,
+        axes: str = "body",
+        course_keeping: bool = True,
+        rho: float | None = None,
+        **parameters: ArrayLike | None,
+    ) -> None:
+        if axes not in AXES:
+            raise InputError(f"axes is {axes!r}. {suggestion(str(axes), AXES)}")
+        if not isinstance(course_keeping, bool):
+            raise InputError(f"course_keeping is {course_keeping!r}. Use true or false.")
+        self.database = database if isinstance(database, Database) else Database.read(database, rho)
+        self.axes, self.course_keeping, self.seen = axes, course_keeping, MODES
+        self.tables = tables_of(self.database, axes)
+        defaults = {n: p.default for n, p in PARAMETERS.items() if p.default is not None}
+        self.numbers = _checked(defaults | _from_database(self.database), parameters)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values. A gyradius displaces its inertia, and back."""
+        options = {
+            name: changes.pop(name) for name in ("axes", "course_keeping") if name in changes
+        }
+        if options:
+            given = self.given() | {"axes": self.axes, "course_keeping": self.course_keeping}
+            return type(self)(self.database, **overlay(given, changes) | options)
+        return eqx.tree_at(lambda vessel: vessel.numbers, self, _checked(self.numbers, changes))
+
+    def reduced_to(self, modes: Collection[str]) -> Self:
+        """Every mode moves the others, so only those that its spectra cover are fewer."""
+        reduced = copy.copy(self)
+        object.__setattr__(reduced, "seen", tuple(m for m in MODES if m in modes) or MODES)
+        return reduced
+
+    def given(self) -> dict[str, Array]:
+        return {name: self.numbers[name] for name in PARAMETERS if name in self.numbers}
+
+    def settings(self) -> dict[str, Any]:
+        options = {"model": "cummins", "database": self.database, "axes": self.axes}
+        return options | {"course_keeping": self.course_keeping} | super().settings()
+
+    def value(self, name: str) -> Float[Array, ""]:
+        """A parameter, or the database's `mass`, `rho`, `length` or `breadth`."""
+        if name in self.numbers:
+            return self.numbers[name]
+        mass, (length, breadth, _) = self.database.mass[0, 0], self.database.dimensions
+        fixed = {"mass": mass, "rho": self.database.rho, "length": length, "breadth": breadth}
+        if name in fixed:
+            return jnp.asarray(fixed[name])
+        mode, _, quantity = name.partition("_")
+        if mode in _ROTATIONS and quantity == "inertia":
+            return mass * self.numbers[f"{mode}_gyradius"] ** 2
+        if mode in _ROTATIONS and quantity == "gyradius":
+            return jnp.sqrt(self.numbers[f"{mode}_inertia"] / mass)
+        raise InputError(f"the six-mode vessel has no {name}.")
+
+    def small_change(self, name: str) -> Float[Array, ""]:
+        mode, _, quantity = name.partition("_")
+        if mode not in SIX_MODES or quantity == "damping_ratio":
+            return jnp.asarray(0.01)
+        inertia, omega = self.total_inertia(mode), 2 * np.pi / self.natural_period("heave")
+        reach = 1.0 if mode in _ROTATIONS else self.database.dimensions[2]
+        return (
+            0.1 * inertia * {"damping": omega, "stiffness": omega**2 / 10}.get(quantity, 1 / reach)
+        )
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        return SIX_MODES
+
+    @property
+    def oscillating_modes(self) -> tuple[str, ...]:
+        return self.seen
+
+    @property
+    def nonlinear_modes(self) -> tuple[str, ...]:
+        return SIX_MODES
+
+    @property
+    def load_time_constant(self) -> None:
+        return None
+
+    @property
+    def own_speed(self) -> float:
+        return self.database.speed
+
+    def outline(self) -> tuple[Array, Array, Array, Array]:
+        middle = -self.database.reference[0]
+        return tuple(map(jnp.asarray, (*self.database.dimensions, middle)))  # pyright: ignore[reportReturnType]
+
+    def _by_mode(self, quantity: str) -> Float[Array, " 6"]:
+        return jnp.array([self.numbers.get(f"{mode}_{quantity}", 0.0) for mode in SIX_MODES])
+
+    @property
+    def mass_matrix(self) -> Float[Array, "6 6"]:
+        """M, in SI."""
+        own = _from_database(self.database)
+        extra = [self.value(f"{mode}_inertia") - own[f"{mode}_inertia"] for mode in _ROTATIONS]
+        return self.tables.mass + jnp.diag(jnp.array([0, 0, 0, *extra]))
+
+    @property
+    def restoring_matrix(self) -> Float[Array, "6 6"]:
+        """C from buoyancy, weight and moorings, in SI. GM changes only its own mode's entry."""
+        own, weight = _from_database(self.database), self.database.mass[0, 0] * GRAVITY
+        rises = jnp.array([0, 0, 0, *(self.numbers[n] - own[n] for n in ("gmt", "gml")), 0])
+        return self.tables.restoring + jnp.diag(weight * rises + self._by_mode("stiffness"))
+
+    def coefficients(self, omega: Float[Array, " n"]) -> tuple[Array, Array]:
+        """Added mass and damping in body axes, with their factors, at frequencies in rad/s.
+
+        One factor is on the infinite-frequency terms, and the other on all that the memory gives.
+        """
+        tables, (i, share) = self.tables, bracket(self.tables.omega, jnp.abs(omega))
+        instant, memory = (
+            self.numbers["added_mass_factor"],
+            self.numbers["radiation_damping_factor"],
+        )
+        fading = (tables.omega[-1] / jnp.maximum(jnp.abs(omega), tables.omega[-1])) ** 2
+
+        def scaled(table: Array, limit: Array) -> Array:
+            values = table[i] + share[:, None, None] * (table[i + 1] - table[i])
+            return instant * limit + memory * fading[:, None, None] * (values - limit)
+
+        return (
+            scaled(tables.added_mass, tables.infinite_added_mass),
+            scaled(tables.damping, tables.body_infinite_damping),
+        )
+
+    def _natural(self) -> tuple[Array, Array]:
+        """Each mode's frequency and inertia on its own, but with surge, sway and yaw left free."""
+        stiffness, mass = jnp.diag(self.restoring_matrix)[2:5], self.mass_matrix
+
+        def inertias(omega: Array) -> Array:
+            total = mass + self.coefficients(omega)[0]
+            row, column = (
+                total[np.arange(3), 2 + np.arange(3)],
+                total[np.arange(3), :, 2 + np.arange(3)],
+            )
+            # The horizontal modes hardly couple with each other.
+            taken = (row * column / jnp.einsum("mii->mi", total))[:, _HORIZONTAL].sum(axis=1)
+            return jnp.diagonal(row, 2) - taken
+
+        def improved(omega: Array, _: None) -> tuple[Array, None]:
+            return jnp.sqrt(stiffness / inertias(omega)), None
+
+        first = jnp.sqrt(stiffness / jnp.diag(mass + self.tables.infinite_added_mass)[2:5])
+        omega = jax.lax.scan(improved, first, length=8)[0]
+        slow = jnp.diag(mass + self.tables.added_mass[0])
+        held = (2 * np.pi / self.numbers["course_keeping_period"]) ** 2
+        frequencies = jnp.sqrt(held + self._by_mode("stiffness") / slow).at[2:5].set(omega)
+        return frequencies, slow.at[2:5].set(stiffness / omega**2)
+
+    def total_inertia(self, mode: str) -> Float[Array, ""]:
+        return _natural(self)[1][SIX_MODES.index(mode)]
+
+    def natural_period(self, mode: str) -> Float[Array, ""]:
+        return 2 * np.pi / _natural(self)[0][SIX_MODES.index(mode)]
+
+    def _damping_and_stiffness(self) -> tuple[Array, Array]:
+        """All that is not radiation: the hull's own, and course keeping."""
+        frequencies, inertias = _natural(self)
+        viscous = 2 * self._by_mode("damping_ratio") * frequencies * inertias + self._by_mode(
+            "damping"
+        )
+        damping, stiffness = self.tables.external_damping + jnp.diag(viscous), self.restoring_matrix
+        if not self.course_keeping:
+            return damping, stiffness
+        omega, held = (
+            2 * np.pi / self.numbers["course_keeping_period"],
+            jnp.diag(_IS_HORIZONTAL * inertias),
+        )
+        # Hull lift and a rudder are not in the database. In their place, the moment that would turn
+        # a yawed hull further is cancelled.
+        limit = self.tables.infinite_damping @ self.tables.turn
+        steady = self.numbers["radiation_damping_factor"] * (self.tables.steady_stiffness - limit)
+        steady += self.numbers["added_mass_factor"] * limit
+        return (
+            damping + 2 * self.numbers["course_keeping_damping_ratio"] * omega * held,
+            stiffness + omega**2 * held - steady * np.outer(_IS_HORIZONTAL, _IS_HORIZONTAL),
+        )
+
+    def dynamics(self) -> Dynamics:
+        tables, (damping, stiffness) = self.tables, self._damping_and_stiffness()
+        instant, factor = (
+            self.numbers["added_mass_factor"],
+            self.numbers["radiation_damping_factor"],
+        )
+        added_mass, limit = instant * tables.infinite_added_mass, instant * tables.infinite_damping
+        inverse_mass = jnp.linalg.inv(self.mass_matrix + added_mass)
+        frequencies, inertias = _natural(self)
+        radiated = jnp.einsum("iii->i", self.coefficients(frequencies)[1])
+        decay = (radiated + jnp.diag(damping)) / (2 * inertias)
+        return Dynamics(
+            inverse_mass,
+            inverse_mass @ (damping + limit + added_mass @ tables.turn),
+            inverse_mass @ (stiffness + limit @ tables.turn + factor * tables.lost_stiffness),
+            self._by_mode("quadratic_damping") * jnp.diag(inverse_mass),
+            jnp.zeros(6),
+            Memory(tables.poles, factor * tables.residues, tables.turn, decay),
+        )
+
+    def wave_load(self, waves: Waves, heading: ArrayLike) -> Complex[Array, "component 6"]:
+        return self.numbers["wave_load_factor"] * self.tables.loads(
+            waves.omega, waves.direction - heading
+        )
+
+    def receptance(self, encounter: Float[Array, " n"]) -> Complex[Array, "n 6 6"]:
+        """From the database's own table, and not from the memory's model. It has no `axes`."""
+        vessel = self if self.axes == "body" else self.replace(axes="body")
+        (added_mass, radiated), s = vessel.coefficients(encounter), -1j * encounter[:, None, None]
+        damping, stiffness = vessel._damping_and_stiffness()
+        radiation = (s * added_mass + radiated) @ (s * np.eye(6) + self.database.speed * TURN)
+        return jnp.linalg.inv(s**2 * self.mass_matrix + s * damping + stiffness + radiation)
+
+    def oscillators(self, omega: Float[Array, " n"]) -> Dynamics:
+        own = np.array([SIX_MODES.index(mode) for mode in self.seen])
+        inertia = _natural(self)[1][own]
+        impedance = 1 / (self.receptance(omega)[:, own, own] * inertia).T
+        eye = np.eye(len(own))[..., None]
+        return Dynamics(
+            jnp.diag(1 / inertia),
+            eye * -impedance.imag / omega,
+            eye * (impedance.real + omega**2),
+            self._by_mode("quadratic_damping")[own] / inertia,
+            jnp.zeros(len(own)),
+        )
+
+    def forcing(self, waves: Waves, encounter: Float[Array, " n"]) -> Complex[Array, "n mode"]:
+        """On each mode, with the others moving as they would if it were held."""
+        own = np.array([SIX_MODES.index(mode) for mode in self.seen])
+        receptance = self.receptance(encounter)[:, own]
+        motion = jnp.sum(receptance * self.wave_load(waves, 0.0)[:, None, :], axis=-1)
+        return motion / receptance[:, np.arange(len(own)), own]
+
+    def at_rest(self, waves: Waves, track: Track, t: Array) -> State:
+        """With the horizontal momentum that the waves would have given it. From true rest it would
+        set off on a long, slow excursion."""
+        pose, omega = track.pose(t), waves.encounter_frequency(track.velocity(t)[:2])
+        slow = 2 * np.pi / self.numbers["course_keeping_period"]
+        elevation = waves.amplitude * jnp.exp(1j * waves.phase_at(pose[0], pose[1], t))
+        impulse = elevation * 1j * omega**3 / (omega**4 + (2 * slow) ** 4)
+        momentum = jnp.real(impulse @ self.wave_load(waves, pose[2]))[_HORIZONTAL]
+        mass = (
+            self.mass_matrix + self.numbers["added_mass_factor"] * self.tables.infinite_added_mass
+        )
+        return State(
+            horizontal_rate=jnp.linalg.solve(mass[np.ix_(_HORIZONTAL, _HORIZONTAL)], momentum)
+        )
+
+    def check_sea(self, waves: Waves) -> None:
+        suitability.check_sea(self.database, waves)
+
+    def check_voyage(self, waves: Waves, track: Track, in_time: bool = True) -> None:
+        if all(known(leaf) is not None for leaf in jax.tree.leaves((self.numbers, waves, track))):
+            with jax.ensure_compile_time_eval():
+                suitability.check_voyage(self, waves, track, in_time)
+        elif in_time:
+            suitability.require_memory(self.database)
+
+
+_natural = jax.jit(CumminsVessel._natural)
+
+
+def _checked(numbers: dict[str, Any], changes: dict[str, Any]) -> dict[str, Array]:
+    changes = {name: value for name, value in changes.items() if value is not None}
+    for name in changes.keys() - PARAMETERS.keys():
+        raise InputError(
+            f"the six-mode vessel has no parameter '{name}'. {suggestion(name, PARAMETERS)}"
+        )
+    check_alternatives(changes)
+    values = {
+        n: x if isinstance(x, jax.Array) and n not in changes else as_float(x)
+        for n, x in overlay(numbers, changes).items()
+    }
+    for name, value in values.items():
+        if value.ndim:
+            raise InputError(f"{name} must be one number. For many vessels, use jax.vmap.")
+        if (number := known(value)) is not None:
+            PARAMETERS[name].check(name, float(number))
+    return values

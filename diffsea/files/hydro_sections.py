@@ -1,0 +1,74 @@
+"""The case file's tables for `diffsea hydro`. Needs no JAX."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from diffsea import limits
+from diffsea.errors import InputError
+from diffsea.files.sections import (
+    FileName,
+    LowerCase,
+    NonNegative,
+    Number,
+    Positive,
+    Section,
+    lower_case,
+)
+from diffsea.files.study_sections import Frequencies, Values
+
+_SIZES = ("length", "breadth", "draught")
+# What each kind of hull needs, and what more it takes.
+_KEYS = {
+    "wigley": ((), ("length", "panels")),
+    "box": (_SIZES, ("panels",)),
+    "offsets": (("file", *_SIZES), ("panels",)),
+    "mesh": (("file",), ()),
+}
+
+
+def _hyphenated(kind: Any) -> Any:
+    kind = lower_case(kind)
+    return kind.replace("_", "-").replace(" ", "-") if isinstance(kind, str) else kind
+
+
+class HullSection(Section):
+    kind: Annotated[
+        Literal["wigley-1", "wigley-2", "wigley-3", "wigley-4", "box", "offsets", "mesh"],
+        BeforeValidator(_hyphenated),
+    ]
+    file: FileName | None = None
+    length: Positive | None = None
+    breadth: Positive | None = None
+    draught: Positive | None = None
+    panels: Annotated[int, Field(ge=24, le=limits.PANELS)] = 640
+    kg: Number | None = None
+    roll_gyradius: Positive | None = None
+    pitch_gyradius: Positive | None = None
+    yaw_gyradius: Positive | None = None
+
+    @model_validator(mode="after")
+    def _own_keys(self) -> Self:
+        needed, optional = _KEYS[self.kind.partition("-")[0]]
+        if missing := [key for key in needed if key not in self.model_fields_set]:
+            raise InputError(f"a hull of kind '{self.kind}' needs {', '.join(missing)}.")
+        if idle := self.model_fields_set & {"file", "panels", *_SIZES} - {*needed, *optional}:
+            raise InputError(f"a hull of kind '{self.kind}' has its own {idle.pop()}. Remove it.")
+        return self
+
+
+class HydroSection(Section):
+    method: Annotated[Literal["3dp", "3dtp"], LowerCase] = "3dp"
+    froude: NonNegative | None = None
+    speed: NonNegative | None = None
+    encounter_omega: Frequencies | None = None
+    omega: Frequencies | None = None
+    towards_deg: Values | None = None
+    rho: Positive = 1025.0
+    reciprocal: bool = False
+
+    @model_validator(mode="after")
+    def _one_speed(self) -> Self:
+        if self.froude is not None and self.speed is not None:
+            raise InputError("give either froude or speed.")
+        return self

@@ -1,0 +1,1 @@
+"""Hulls, the panel method, and the database of coefficients that it gives."""

@@ -1,0 +1,143 @@
+"""A hull's linear hydrodynamic coefficients at one speed."""
+
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Complex, Float
+
+from diffsea.conventions import GRAVITY
+from diffsea.errors import InputError
+
+Matrix = Float[np.ndarray, "6 6"]
+# Half a turn about x, from y to port and z up to y to starboard and z down.
+_FLIP = np.array([1, -1, -1, 1, -1, -1])
+# The modes that reverse in a mirror image of the hull and its waves.
+MIRROR = np.array([1, -1, 1, -1, 1, -1])
+_MATRICES = (
+    *("added_mass", "radiation_damping", "infinite_added_mass", "infinite_damping"),
+    *("mass", "restoring", "external_damping", "external_stiffness"),
+)
+
+
+def _zeros() -> Matrix:
+    return np.zeros((6, 6))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Database:
+    """Coefficients in SI and diffsea's signs, in equilibrium axes about a reference point.
+
+    A matrix's rows are loads and its columns motions: surge, sway, heave, roll, pitch and yaw.
+    `added_mass` and `radiation_damping` run over `encounter_omega`. `excitation` runs over the
+    wave frequency `omega` and the `direction` in rad from the bow that the waves travel towards.
+    It is per metre of elevation above the reference point, multiplies `exp(-i omega_e t)`, and is
+    NaN where it is not known. If `is_symmetric`, the other side's loads are the mirror image.
+
+    `reference` is that point in the hull's own axes, forward, to starboard and down from the
+    waterline. `size` is the hull's length, breadth and draught, where they are known.
+    """
+
+    encounter_omega: Float[np.ndarray, " n"]
+    added_mass: Float[np.ndarray, "n 6 6"]
+    radiation_damping: Float[np.ndarray, "n 6 6"]
+    omega: Float[np.ndarray, " wave"]
+    direction: Float[np.ndarray, " direction"]
+    excitation: Complex[np.ndarray, "wave direction 6"]
+    mass: Matrix
+    restoring: Matrix
+    rho: float
+    speed: float = 0.0
+    depth: float = np.inf
+    is_symmetric: bool = True
+    infinite_added_mass: Matrix | None = None
+    infinite_damping: Matrix | None = None
+    external_damping: Matrix = field(default_factory=_zeros)
+    external_stiffness: Matrix = field(default_factory=_zeros)
+    reference: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    size: tuple[float, float, float] | None = None
+    method: str = ""
+
+    def __post_init__(self) -> None:
+        n, loads = len(self.encounter_omega), (len(self.omega), len(self.direction), 6)
+        for name in _MATRICES:
+            shape = (n, 6, 6) if name in _MATRICES[:2] else (6, 6)
+            if (matrix := getattr(self, name)) is None:
+                continue
+            if np.shape(matrix) != shape or not np.isfinite(matrix).all():
+                raise InputError(f"{name} must be finite, and of the shape {shape}.")
+        if np.shape(self.excitation) != loads or not np.isfinite(self.excitation).any():
+            raise InputError(f"the wave loads must have numbers, in the shape {loads}.")
+        for name in ("encounter_omega", "omega"):
+            values = getattr(self, name)
+            if not (len(values) and (np.diff(values, prepend=0) > 0).all() and values[-1] < np.inf):
+                raise InputError(f"{name} must be finite, and rise from above zero.")
+        if not (np.diag(self.mass) > 0).all() or not self.restoring[2, 2] > 0:
+            raise InputError("the mass, each inertia and the heave stiffness must be positive.")
+
+    @staticmethod
+    def read(path: str | PathLike[str], rho: float | None = None) -> "Database":
+        """From diffsea's or Capytaine's `.nc`, or WAMIT's `.1` with its sister files beside it.
+
+        `rho` is the water's density in kg/m^3, for WAMIT files that do not state it.
+        """
+        from diffsea.files.databases import read_database
+
+        return read_database(Path(path), rho)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write it as netCDF."""
+        from diffsea.files.databases import write_database
+
+        write_database(self, Path(path))
+
+    def turned_over(self) -> "Database":
+        """The same numbers read with y and z reversed: from z up to z down, and back."""
+        matrices = {n: m for n in _MATRICES if (m := getattr(self, n)) is not None}
+        direction = -self.direction % (2 * np.pi)
+        order = np.argsort(direction)
+        return replace(
+            self,
+            **{name: matrix * np.outer(_FLIP, _FLIP) for name, matrix in matrices.items()},
+            direction=direction[order],
+            excitation=self.excitation[:, order] * _FLIP,
+            reference=tuple((np.array(self.reference) * _FLIP[:3] + 0.0).tolist()),
+        )
+
+    @property
+    def centre_of_gravity(self) -> Float[np.ndarray, " 3"]:
+        """From the reference point, in m."""
+        return np.array([-self.mass[2, 4], self.mass[2, 3], self.mass[0, 4]]) / self.mass[0, 0]
+
+    @property
+    def waterplane_area(self) -> float:
+        """In m^2."""
+        return self.restoring[2, 2] / (self.rho * GRAVITY)
+
+    def metacentric_height(self, mode: int) -> float:
+        """In m, for roll (3) or pitch (4), with the displacement held."""
+        stiffness = self.restoring[mode, mode] - self.restoring[2, mode] ** 2 / self.restoring[2, 2]
+        return stiffness / (self.mass[0, 0] * GRAVITY)
+
+    @property
+    def dimensions(self) -> tuple[float, float, float]:
+        """`size`, or else that of a box with the same waterplane, GML and displacement."""
+        if self.size:
+            return self.size
+        draught = self.mass[0, 0] / (self.rho * self.waterplane_area)
+        length = np.sqrt(12 * draught * max(self.metacentric_height(4), draught))
+        return length, self.waterplane_area / length, draught
+
+    def __repr__(self) -> str:
+        return f"Database({len(self.encounter_omega)} frequencies at {self.speed:g} m/s)"
+
+
+def has_mirror_symmetry(*matrices: np.ndarray) -> bool:
+    """Whether these leave surge, heave and pitch apart from sway, roll and yaw."""
+    for matrix in matrices:
+        largest = np.abs(matrix).reshape(-1, 6, 6).max(axis=0)
+        scale = np.sqrt(np.outer(np.diag(largest), np.diag(largest)))
+        if (largest > 5e-3 * scale + 1e-9 * largest.max())[np.outer(MIRROR, MIRROR) < 0].any():
+            return False
+    return True

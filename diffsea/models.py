@@ -1,0 +1,54 @@
+"""The kinds of vessel, by the `model` key of `[vessel]`. Needs no JAX until one is built."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import diffsea
+from diffsea.cummins import parameters as cummins
+from diffsea.errors import InputError, suggestion
+from diffsea.local_wave import parameters as local_wave
+
+if TYPE_CHECKING:
+    from diffsea.vessel import AbstractVessel
+
+_MODELS = {"local_wave": ("LocalWaveVessel", local_wave), "cummins": ("CumminsVessel", cummins)}
+# Every model's. Where two share a name, it has the same unit and sign.
+PARAMETERS = cummins.PARAMETERS | local_wave.PARAMETERS
+OPTIONS = ("model", *local_wave.OPTIONS, *cummins.OPTIONS)
+
+
+def has_database(values: Mapping[str, Any]) -> bool:
+    """Whether these are the values of a vessel that takes its defaults from a database."""
+    return values.get("model") == "cummins"
+
+
+def check_model(values: Mapping[str, Any]) -> None:
+    """Raise `InputError` for a key that is another model's."""
+    name = values.get("model", "local_wave")
+    if not isinstance(name, str) or name not in _MODELS:
+        raise InputError(f"there is no model {name!r}. {suggestion(str(name), _MODELS)}")
+    own = _MODELS[name][1]
+    for key in values:
+        if key not in ("model", *own.PARAMETERS, *own.OPTIONS):
+            fix = (
+                "Its database holds the hull." if has_database(values) else 'Set model = "cummins".'
+            )
+            raise InputError(f"{key} is not for the {name} model. {fix}")
+    if has_database(values) and "database" not in values:
+        raise InputError('the cummins model needs a database, as in database = "hull.nc".')
+
+
+def with_database_read(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The same values, with a database that is named from `folder` in place of its name."""
+    values = dict(values)
+    if isinstance(name := values.get("database"), str):
+        values["database"] = diffsea.Database.read(folder / name, values.pop("rho", None))
+    return values
+
+
+def build_vessel(values: Mapping[str, Any], folder: Path = Path()) -> "AbstractVessel":
+    """The vessel of a `[vessel]` table that lies in `folder`."""
+    check_model(values)
+    values = with_database_read(values, folder)
+    return getattr(diffsea, _MODELS[values.pop("model", "local_wave")][0])(**values)
