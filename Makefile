@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint benchmarks
+.PHONY: install demo test lint benchmarks validation
 
 install: .venv/installed
 
@@ -32,3 +32,9 @@ benchmarks: install
 	$(BIN)/python -m benchmarks.monitor
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.unknown_sea
+	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.panels
+	$(BIN)/python -m benchmarks.ship_gm
+
+validation: install
+	$(BIN)/python -m benchmarks.validation
