@@ -27,6 +27,8 @@ lint: install
 
 benchmarks: install
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.command
 	$(BIN)/python -m benchmarks.sweep
 	$(BIN)/python -m benchmarks.monitor

@@ -1,7 +1,4 @@
-"""Workload W, compiled, against the plain SciPy version in the same run.
-
-Run from the repository's root: python -m benchmarks.speed
-"""
+"""Workload W, compiled, against the plain SciPy version in the same run."""
 
 import resource
 import sys
@@ -20,11 +17,16 @@ def seconds(work, repeats):
     return float(np.median(timeit.repeat(work, number=1, repeat=repeats)))
 
 
-def baseline():
-    """W as the specification reads, in NumPy and SciPy's RK45."""
+def circle(t):
+    """North, east and heading at W's speed, with a radius of three ship lengths."""
+    return 60 * np.sin(t / 20), 60 * (1 - np.cos(t / 20)), t / 20
+
+
+def baseline(path=None, rtol=1e-3, method="RK45"):
+    """W as the specification reads, in NumPy and SciPy."""
     waves, _, ts = trials.workload_w()
-    path = reference.straight(speed=3.0)
-    return reference.solve(WORKBOAT, waves, ts, path, rtol=1e-3, method="RK45")[:, :3]
+    path = path or reference.straight(speed=3.0)
+    return reference.solve(WORKBOAT, waves, ts, path, rtol=rtol, method=method)[:, :3]
 
 
 def baseline_seconds():
@@ -54,15 +56,22 @@ def main():
     print(f"{'baseline solve':22} {base * 1e3:9.1f} ms")
     seeds = iter(range(99))
     rows = [
-        ("solve", 400, 50, lambda: jax.block_until_ready(motion(x, waves, track))),
+        ("solve", 1000, 50, lambda: jax.block_until_ready(motion(x, waves, track))),
         ("value and gradient", 200, 50, lambda: jax.block_until_ready(gradient(x, waves, track))),
-        ("eight-parameter fit", 1, 9, lambda: trials.fit_in_waves(next(seeds))),
+        ("eight-parameter fit", 4, 9, lambda: trials.fit_in_waves(next(seeds))),
     ]
     met = True
     for title, target, repeats, work in rows:
         time = seconds(work, repeats)
         print(f"{title:22} {time * 1e3:9.1f} ms {base / time:8.1f} x baseline (target {target})")
         met &= base / time > target
+    turning = diffsea.Track.from_samples(ts[::5], *circle(ts[::5]))
+    time = seconds(lambda: jax.block_until_ready(motion(x, waves, turning)), 20)
+    ratio = seconds(lambda: baseline(circle), 3) / time
+    error = reference.relative_error(motion(x, waves, turning), baseline(circle, 1e-7, "DOP853"))
+    print(f"{'turning':22} {time * 1e3:9.1f} ms {ratio:8.1f} x its baseline (target 100)")
+    print(f"turning: RMS error {error.max():.1e} of std")
+    met &= ratio > 100
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"peak memory {peak:.2f} GB (target 1.5)")
     return met and peak < 1.5

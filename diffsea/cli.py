@@ -34,7 +34,8 @@ def plain_messages() -> Iterator[None]:
         try:
             yield
         except (InputError, SimulationError, OSError) as error:
-            typer.echo(f"error: {error}", err=True)
+            kept = "\nEarlier results are as they were." * isinstance(error, OSError)
+            typer.echo(f"error: {error}{kept}", err=True)
             raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
 
 

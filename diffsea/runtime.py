@@ -2,12 +2,16 @@
 
 import os
 import sys
+from pathlib import Path
 
 import platformdirs
 
 _OPTIONS = "--xla_backend_extra_options="
 _LOOP_THRESHOLD = "xla_cpu_small_while_loop_byte_threshold"
 _EMITTERS = "xla_cpu_use_fusion_emitters"
+
+# Where `diffsea.kept` stores traced functions, if anywhere.
+kept_in: Path | None = None
 
 
 def with_fused_loops(flags: str) -> str:
@@ -34,7 +38,12 @@ def configure() -> None:
 
 def keep_compiled_code() -> None:
     """Cache compiled code between runs. Takes effect only before JAX is imported."""
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", platformdirs.user_cache_dir("diffsea"))
+    global kept_in
+    if "jax" in sys.modules:
+        return
+    folder = platformdirs.user_cache_dir("diffsea")
+    if folder := os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", folder):
+        kept_in = Path(folder)
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     compile_sooner()
 

@@ -15,7 +15,7 @@ from diffsea.tracing import as_float, require, require_finite
 
 
 class Track(eqx.Module):
-    """The horizontal path of the CG, and the heading from north towards east."""
+    """The horizontal path of the CG in m, and the heading in rad from north towards east."""
 
     @staticmethod
     def at_rest(north: ArrayLike = 0.0, east: ArrayLike = 0.0, heading: ArrayLike = 0.0) -> "Track":

@@ -1,5 +1,6 @@
 """The `diffsea` command: the forward verbs, with the inverse ones added."""
 
+import gc
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -106,4 +107,10 @@ def example(
 
 def main() -> None:
     """Run the command."""
-    app(prog_name="diffsea")
+    # Imports and tracing make millions of lasting objects, which the collector would scan again and
+    # again, and once more at exit.
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        app(prog_name="diffsea")
+    finally:
+        gc.freeze()

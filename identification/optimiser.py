@@ -10,6 +10,8 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
+from diffsea.kept import kept
+
 
 class Evaluation(Protocol):
     """The loss at a point, its gradient, and its Gauss-Newton matrix."""
@@ -43,7 +45,7 @@ def scale_by_gauss_newton() -> optax.GradientTransformationExtraArgs:
 _OPTIMISER = optax.chain(scale_by_gauss_newton(), optax.scale(-1.0))
 
 
-@jax.jit
+@kept
 def _step(u: Array, gradient: Array, curvature: Array, radius: Array, bounds: Array) -> Any:
     """The next point within the bounds. An unknown that is pushed into its bound stays there."""
 

@@ -9,7 +9,7 @@ import xarray
 from diffsea import limits
 from diffsea.conventions import GRAVITY, SIX_MODES
 from diffsea.errors import InputError, located
-from diffsea.files.output import staged
+from diffsea.files.output import netcdf_bytes, staged
 from diffsea.files.wamit import read_wamit
 from diffsea.hydro.database import Database, has_mirror_symmetry
 
@@ -59,7 +59,7 @@ def as_dataset(database: Database) -> xarray.Dataset:
 def write_database(database: Database, path: Path) -> None:
     """Write the database as netCDF, whole or not at all."""
     with staged(path.parent) as scratch:
-        as_dataset(database).to_netcdf(scratch / path.name, engine="netcdf4")
+        (scratch / path.name).write_bytes(netcdf_bytes(as_dataset(database)))
 
 
 def read_database(path: Path, rho: float | None = None) -> Database:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from diffsea.errors import InputError
-from diffsea.files.output import staged
+from diffsea.files.output import check_writable, staged
 
 CHECKSUMS = ".diffsea-checksums"
 # What each command always writes into its folder. The first file is that command's alone.
@@ -55,8 +55,7 @@ def check_folder(
     folder: Path, names: Collection[str], inputs: Collection[Path], overwrite: bool
 ) -> None:
     """Raise `InputError` if writing `names` into `folder` would lose an input or a user's file."""
-    if blocking := [p for p in (folder, *folder.parents) if p.exists() and not p.is_dir()]:
-        raise InputError(f"{blocking[0]} is a file. The output must be a folder.")
+    check_writable(folder)
     ours, read = earlier_output(folder), {path.resolve() for path in inputs}
     if other := [p for p in ours if p.name in _SIGNATURES and p.name not in names]:
         raise InputError(f"{other[0]} is the output of another command. Choose another folder.")
@@ -91,6 +90,7 @@ def check_file(path: Path, kind: str, inputs: Collection[Path], overwrite: bool)
     marks = _MARKS[kind]
     if path.suffix.lower() not in marks or path.is_dir():
         raise InputError(f"{path}: the output must be a file that ends in {' or '.join(marks)}.")
+    check_writable(path.parent)
     if path.resolve() in {file.resolve() for file in inputs}:
         raise InputError(f"{path} is an input. Use another name.")
     if path.exists() and not overwrite:

@@ -10,7 +10,7 @@ import pandas as pd
 from diffsea import limits
 from diffsea.conventions import LOAD_UNITS, MOTION_UNITS
 from diffsea.errors import InputError
-from diffsea.files.output import staged
+from diffsea.files.output import netcdf_bytes, staged
 
 if TYPE_CHECKING:
     from diffsea.solve.result import Result
@@ -68,7 +68,7 @@ def write_series(results: Mapping[str, "Result"], path: Path) -> None:
 
         variables = {n: ("time", x, {"units": unit}) for n, unit, x in _all_columns(results)}
         dataset = xarray.Dataset(variables, attrs={"source": _SOURCE, "format": 1})
-        dataset.to_netcdf(scratch / path.name, engine="netcdf4")
+        (scratch / path.name).write_bytes(netcdf_bytes(dataset))
 
 
 def read_netcdf(path: Path) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A hull's linear hydrodynamic coefficients at one speed."""
 
-from dataclasses import dataclass, field, replace
+import hashlib
+from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
 
@@ -130,7 +131,13 @@ class Database:
         return length, self.waterplane_area / length, draught
 
     def __repr__(self) -> str:
-        return f"Database({len(self.encounter_omega)} frequencies at {self.speed:g} m/s)"
+        """With a digest of all its numbers, by which `diffsea.kept` tells databases apart."""
+        parts = (getattr(self, part.name) for part in fields(self) if part.name != "method")
+        numbers = b"".join(np.asarray(part, complex).tobytes() for part in parts)
+        return (
+            f"Database({len(self.encounter_omega)} frequencies at {self.speed:g} m/s, "
+            f"{hashlib.sha256(numbers).hexdigest()[:16]})"
+        )
 
 
 def has_mirror_symmetry(*matrices: np.ndarray) -> bool:

@@ -100,6 +100,8 @@ def simulate(
         if count <= limits.STEPS:
             result, failures, *_ = solve_voyage(voyage, ts, initial, Blocks(math.ceil(count), 1))
             failed = known(failures)
+        elif throw and math.isfinite(count):
+            limits.refuse_past(limits.STEPS, count, "time steps", "Use a shorter run.")
     if not throw:
         return result
     if failed is None:

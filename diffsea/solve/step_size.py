@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from diffsea.kept import kept
 from diffsea.solve.equations import Voyage, initial_vector
 from diffsea.solve.result import State
 from diffsea.track import Track
@@ -107,7 +108,7 @@ class ErrorModel:
         return self.duration / self.longest_step(self.expected_peaks, AIM)
 
 
-@jax.jit
+@kept
 def steps_of(voyage: Voyage, initial: State | None, start: Array, end: Array) -> Array:
     """`steps_needed`, not rounded, for values that may be traced."""
     return ErrorModel(voyage, initial_vector(voyage, initial, start), start, end).steps()

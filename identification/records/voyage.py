@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
+import scipy
 
 from diffsea import Track
 from diffsea.files.build import track_through
@@ -44,7 +44,7 @@ def track_of(
     if len(ts) < 2:
         return None
     place = speed[0] * np.exp(1j * heading[0]) * ts[0]
-    place += cumulative_trapezoid(speed * np.exp(1j * heading), ts, initial=0)
+    place += scipy.integrate.cumulative_trapezoid(speed * np.exp(1j * heading), ts, initial=0)
     return track_through(ts, place.real, place.imag, heading)
 
 

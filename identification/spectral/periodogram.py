@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, interpolate, ndimage, signal
-from scipy.signal import windows
+from scipy import fft, interpolate, ndimage
 
 from diffsea import InputError
 from identification.records.measurement import Measurement
@@ -51,8 +50,9 @@ class Periodogram:
         second difference of the window's second integral.
         """
         n, period = len(self.taper), 2 * np.pi / self.step
-        overlap = signal.fftconvolve(self.taper, self.taper[::-1])[n:] / (self.taper @ self.taper)
         size = 2 * (fft.next_fast_len(4 * n, real=True) or n)
+        power = np.abs(np.fft.rfft(self.taper, size // 2)) ** 2
+        overlap = np.fft.irfft(power, size // 2)[1:n] / (self.taper @ self.taper)
         terms = np.append(0, overlap / (np.arange(1, n) * self.step) ** 2)
         table = -2 / period * np.real(np.asarray(fft.rfft(terms, size)))
 
@@ -95,8 +95,11 @@ def _even_series(
         columns = [(record.ts[rows][~np.isnan(x)], x[~np.isnan(x)]) for x in record.values[rows].T]
         even = np.array([interpolate.CubicSpline(*column)(grid) for column in columns])
         pause = 0 if last is None else max(round(min(grid[0] - last, 50 * longest) / step) - 1, 0)
-        taper = windows.tukey(len(grid), min(0.5, 12 * longest / np.ptp(times)))
-        series.append(np.pad(signal.detrend(even), ((0, 0), (pause, 0))))
+        # Tukey's window. Importing `scipy.signal` for it would add a tenth to the command's time.
+        s, slope = np.linspace(-1, 1, len(grid)), min(0.5, 12 * longest / np.ptp(times))
+        taper = np.sin(np.pi / 2 * np.minimum((1 - np.abs(s)) / slope, 1)) ** 2
+        trend = np.polynomial.polynomial.polyfit(s, even.T, 1).T @ [np.ones_like(s), s]
+        series.append(np.pad(even - trend, ((0, 0), (pause, 0))))
         tapers.append(np.pad(taper, (pause, 0)))
         last = grid[-1]
     if sum(map(np.count_nonzero, tapers)) * step < _LEAST_RECORD * longest or not tapers:

@@ -15,6 +15,7 @@ from jaxtyping import Array, Complex, Float
 
 from diffsea import AbstractVessel, Waves
 from diffsea.dynamics import Dynamics
+from diffsea.kept import kept
 from identification.records.measurement import Measurement
 from identification.spectral.encounter import Grid
 from identification.spectral.hermitian import entries, pack, sandwich, unpack
@@ -279,7 +280,7 @@ class Response(eqx.Module):
         spectra = pack(sandwich(sensors, unpack(_at_points(loads))))
         return self._binned(list(spectra)) + self.floors(noise)
 
-    @jax.jit
+    @kept
     def with_slopes(
         self, x: Array, along: Float[Array, "slope name"], sea: Fields, load: Fields, noise: Fields
     ) -> tuple[Float[Array, "entry bin"], Float[Array, "slope entry bin"], Float[Array, " 2"]]:

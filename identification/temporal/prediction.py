@@ -12,6 +12,7 @@ from jaxtyping import Array, Bool, Float
 import diffsea
 from diffsea import AbstractVessel, State, Track, Waves
 from diffsea.conventions import HORIZONTAL_MODES, MODES
+from diffsea.kept import kept
 from identification.model import WAVE_AMPLITUDE
 
 _ENDINGS = ("", "_rate", "_acceleration")
@@ -67,7 +68,7 @@ class Run(eqx.Module):
         return jnp.array(channels), jnp.array(loads), result.trusted
 
 
-@jax.jit
+@kept
 def with_slopes(run: Run, x: Float[Array, " name"]) -> tuple[Array, tuple[Array, Array, Array]]:
     """The channels' slopes, shaped (channel, name, time), and all that `run` returns."""
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft, signal
+import scipy
+from scipy import fft
 
 from identification.retune import Oscillator
 from identification.temporal.model import TimeModel
@@ -95,5 +96,5 @@ def set_delay(model: TimeModel, values: np.ndarray) -> None:
     likeness = np.zeros(2 * len(even) - 1)
     for c, prediction in enumerate(predicted):
         pair = np.interp(even, *_steady(model, c)), np.interp(even, record.ts, prediction)
-        likeness += signal.correlate(*((x - x.mean()) / (x.std() + 1e-300) for x in pair))
+        likeness += scipy.signal.correlate(*((x - x.mean()) / (x.std() + 1e-300) for x in pair))
     values[model.places[DELAY]] += (np.argmax(likeness) - len(even) + 1) * step

@@ -1,0 +1,32 @@
+"""Files as the first release wrote them. They are synthetic, and must never be written again."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import diffsea
+import identification
+from diffsea.files.sections import read_case
+from diffsea.studies.propagation import Fitted
+from identification.case import FitCase
+
+SAVED = Path(__file__).with_name("format_1")
+
+
+def test_a_saved_case_and_its_result_open_whole():
+    case = diffsea.load_case(SAVED / "fitted.toml")
+    assert read_case(SAVED / "fitted.toml", FitCase).records[0].sea == "calm"
+    summary = identification.Summary.model_validate_json((SAVED / "result.json").read_text("utf-8"))
+    period = summary.derived["roll_period"].value
+    assert case.vessel.natural_period("roll") == pytest.approx(period)
+    fitted = Fitted.read(SAVED / "result.json", case)
+    assert fitted.covariance[0, 0] == pytest.approx(summary.parameters["a44"].std ** 2)
+
+
+def test_a_saved_database_of_a_barge_opens_and_follows_long_waves():
+    data = diffsea.Database.read(SAVED / "barge.nc")
+    assert data.mass[0, 0] == pytest.approx(1025 * 20 * 6 * 2)
+    assert data.metacentric_height(3) == pytest.approx(1 + 36 / 24 - 1.5)
+    heave, roll = diffsea.rao(diffsea.CumminsVessel(data), 0.2, np.pi / 2).to_numpy()[0, 0, 2:4]
+    assert (heave, roll) == pytest.approx((-1, -(0.2**2) / 9.81 * 1j), rel=0.05)
