@@ -143,6 +143,11 @@ class AbstractVessel(eqx.Module):
         """In m/s, the speed at which it runs where no track is given."""
         return 0.0
 
+    @property
+    def highest_wave_frequency(self) -> float:
+        """In rad/s, that of the shortest wave whose load it knows."""
+        return float("inf")
+
     def at_rest(self, waves: Waves, track: Track, t: Array) -> State:
         """The state from which a run at the time t in s starts by default."""
         return State()

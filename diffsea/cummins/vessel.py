@@ -157,6 +157,10 @@ class CumminsVessel(AbstractVessel):
     def own_speed(self) -> float:
         return self.database.speed
 
+    @property
+    def highest_wave_frequency(self) -> float:
+        return float(self.database.omega[-1])
+
     def outline(self) -> tuple[Array, Array, Array, Array]:
         middle = -self.database.reference[0]
         return tuple(map(jnp.asarray, (*self.database.dimensions, middle)))  # pyright: ignore[reportReturnType]

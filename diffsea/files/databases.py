@@ -66,7 +66,9 @@ def read_database(path: Path, rho: float | None = None) -> Database:
     """The database in a file, in diffsea's conventions."""
     with located(path):
         if not path.is_file():
-            raise InputError("there is no such file. Paths in a case are relative to the case.")
+            raise InputError(
+                "there is no such file. Check its path, or make it by `diffsea hydro`."
+            )
         if path.suffix == ".1":
             database = read_wamit(path, rho)
         elif path.suffix.lower() == ".nc":

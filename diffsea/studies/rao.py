@@ -59,7 +59,8 @@ def rao(
     speed = vessel.own_speed if speed is None else speed
     if omega is None:
         periods = np.array([vessel.natural_period(mode) for mode in vessel.oscillating_modes])
-        omega = np.linspace(0.2 / periods.max(), 1.8 / periods.min(), 80) * 2 * np.pi
+        highest = min(3.6 * np.pi / periods.min(), vessel.highest_wave_frequency)
+        omega = np.linspace(0.4 * np.pi / periods.max(), highest, 80)
     omega = np.ravel(omega).astype(float)
     direction = np.radians(np.arange(0, 181, 30)) if direction is None else np.ravel(direction)
     count = len(omega) * len(direction)

@@ -1,4 +1,4 @@
-"""A sweep's heat maps and speed-heading polars, against its limits."""
+"""A sweep's heat maps and polars, against its limits."""
 
 import math
 from typing import Any
@@ -31,8 +31,9 @@ def sweep_plots(sweep: xarray.Dataset) -> dict[str, Figure]:
     with drawing.style():
         if shown := plain[:2] or [d for d in axes if is_seed(d)][:1]:
             figures["heat_map"] = _heat_map(sweep, shown)
-        if angles and "speed" in plain and sweep["speed"].min() >= 0:
-            figures["polar"] = _polar(sweep, angles[0])
+        radii = [d for d in plain if d not in angles and sweep[d].min() >= 0]
+        if angles and radii:
+            figures["polar"] = _polar(sweep, angles[0], "speed" if "speed" in radii else radii[0])
         if "sample" in axes:
             figures["samples"] = _samples(sweep)
     return figures
@@ -112,31 +113,31 @@ def _heat_map(sweep: xarray.Dataset, kept: list[str]) -> Figure:
     return figure
 
 
-def _polar(sweep: xarray.Dataset, angle: str) -> Figure:
-    """Speed is the radius. The angle is the compass heading, or the waves' bearing from the bow."""
-    (parameter, factor, offset), kept = in_si(angle), [angle, "speed"]
-    theta, speeds = factor * np.sort(sweep[angle]) + offset, np.sort(sweep["speed"])
+def _polar(sweep: xarray.Dataset, angle: str, radius: str) -> Figure:
+    """The angle is the compass heading, or the waves' bearing from the bow."""
+    (parameter, factor, offset), kept = in_si(angle), [angle, radius]
+    theta, rings = factor * np.sort(sweep[angle]) + offset, np.sort(sweep[radius])
     about = "Heading, with north up"
     if parameter == "direction":
         theta = theta + np.pi - math.radians(sweep.attrs.get("heading_deg", 0))
         about = "Where the waves come from, with the bow up"
     names = _statistics(sweep)
     figure, panels = _frame(sweep, len(names) + ("operable" in sweep), kept, 3.9, polar=True)
-    figure.suptitle(f"{about}. The radius is the speed in m/s")
+    figure.suptitle(f"{about}. The radius is {drawing.labelled(radius, sweep[radius].units)}")
     for name, panel in zip(names, panels, strict=False):
         values, label, limit = _shown(sweep[name])
-        mesh = _map(panel, theta, speeds, _worst(values, kept).to_numpy(), limit)
+        mesh = _map(panel, theta, rings, _worst(values, kept).to_numpy(), limit)
         _bar(figure, panel, mesh, limit)
         panel.set_title(_title(label, limit))
     if "operable" in sweep:
-        _operability(figure, panels[-1], sweep, kept, theta, speeds)
-    gaps = np.diff(speeds)
+        _operability(figure, panels[-1], sweep, kept, theta, rings)
+    gaps = np.diff(rings)
     for panel in panels:
         polar: Any = panel
         polar.set(theta_zero_location="N", theta_direction=-1, rlabel_position=170, axisbelow=False)
         polar.grid(color=MEASURED, alpha=0.15)
-        polar.set_rlim(speeds[0] - gaps[0] / 2, speeds[-1] + gaps[-1] / 2)
-        polar.set_rticks(speeds[:: math.ceil(len(speeds) / 5)])
+        polar.set_rlim(rings[0] - gaps[0] / 2, rings[-1] + gaps[-1] / 2)
+        polar.set_rticks(rings[:: math.ceil(len(rings) / 5)])
     return figure
 
 
@@ -146,10 +147,10 @@ def _operability(
     sweep: xarray.Dataset,
     kept: list[str],
     theta: np.ndarray,
-    speeds: np.ndarray,
+    rings: np.ndarray,
 ) -> None:
     """Whether all limits are met; with an `hs` axis, the highest sea up to which they are."""
-    by_height = sweep.sizes.get("hs", 1) > 1
+    by_height = sweep.sizes.get("hs", 1) > 1 and "hs" not in kept
     kept = kept + ["hs"] * by_height
     limited = [values for values in sweep.data_vars.values() if "limit" in values.attrs]
     use = np.max([_worst(values, kept) / values.attrs["limit"] for values in limited], axis=0)
@@ -157,11 +158,11 @@ def _operability(
         count = np.cumprod(use <= 1, axis=-1).sum(axis=-1)
         highest = np.append(0, np.sort(sweep["hs"]))[count]
         colours = {"cmap": "RdYlGn", "vmin": 0, "vmax": float(sweep["hs"].max())}
-        _bar(figure, panel, panel.pcolormesh(theta, speeds, highest.T, **colours), None)
+        _bar(figure, panel, panel.pcolormesh(theta, rings, highest.T, **colours), None)
         panel.set_title("highest swept hs [m] within all limits")
         return
     verdict = np.where(np.isnan(use), np.nan, use <= 1)
-    panel.pcolormesh(theta, speeds, verdict.T, cmap=_VERDICTS, vmin=0, vmax=1)
+    panel.pcolormesh(theta, rings, verdict.T, cmap=_VERDICTS, vmin=0, vmax=1)
     keys = [Patch(color=_VERDICTS(i), label=word) for i, word in enumerate(("no", "yes"))]
     panel.legend(handles=keys, loc="lower left", bbox_to_anchor=(1, 0))
     panel.set_title("within all limits")

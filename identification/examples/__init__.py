@@ -19,7 +19,7 @@ _USES = {
     "decay": {"fit": "fit"},
     "log": {"fit": "fit", "monitor": "monitor"},
     "study": {"rao": "rao.csv", "sensitivity": "sensitivity", "sweep": "sweep"},
-    "hull": {"hydro": "hull.nc", "rao": "rao.csv", "view": "view.html"},
+    "hull": {"hydro": "hull.nc", "rao": "rao.csv", "sweep": "sweep", "view": "view.html"},
     "fleet": {"simulate": "motions.csv", "view": "view.html"},
 }
 

@@ -96,6 +96,14 @@ def test_the_command_draws_polars_against_limits(tmp_path, command):
     assert {p.stem for p in (tmp_path / "out").glob("*.png")} == {"polar", "heat_map", "samples"}
 
 
+def test_a_polar_at_one_speed_has_the_wave_height_for_its_radius():
+    axes = {"hs": ("hs", [1.0, 2.0], {"units": "m"}), "towards_deg": [0.0, 120.0, 240.0]}
+    sweep = xarray.Dataset({"status": (list(axes), np.zeros((2, 3)))}, axes)
+    sweep["roll_rms"] = sweep["status"] + sweep["hs"]
+    polar = diffsea.sweep_plots(sweep)["polar"]
+    assert "hs [m]" in polar.get_suptitle() and polar.axes[0].get_ylim() == (0.5, 2.5)
+
+
 def saved_parts(path):
     with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
         return db.execute("SELECT count(*) FROM parts").fetchone()[0]
