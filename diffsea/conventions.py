@@ -6,6 +6,7 @@ GRAVITY = 9.81
 MODES = ("heave", "roll", "pitch")
 HORIZONTAL_MODES = ("surge", "sway", "yaw")
 SIX_MODES = ("surge", "sway", "heave", "roll", "pitch", "yaw")
+ROTATIONS = SIX_MODES[3:]
 MOTION_UNITS: dict[str, str] = dict(
     zip(SIX_MODES, ("m", "m", "m", "rad", "rad", "rad"), strict=True)
 )

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import jax
 import jax.core
@@ -19,7 +19,6 @@ import numpy as np
 from diffsea import runtime
 from diffsea.files.output import staged
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _LIBRARIES = ("jax", "jaxlib", "equinox", "diffrax", "optax", "numpy", "diffsea")
 
 
@@ -36,7 +35,7 @@ def _edition(package: str) -> str:
     return f"{source} {versions} {jax.default_backend()}"
 
 
-def kept(function: Function) -> Function:
+def kept(function: Callable[..., Any]) -> Callable[..., Any]:
     """`jax.jit`, for positional arguments whose static parts have a `repr` that says all of them,
     and results in plain containers."""
     plain, loaded = jax.jit(function), {}
@@ -66,4 +65,4 @@ def kept(function: Function) -> Function:
             loaded[tree, shapes] = traced(tree, shapes, folder)
         return loaded[tree, shapes](*leaves)
 
-    return cast(Function, call)
+    return call

@@ -8,7 +8,8 @@ import numpy as np
 from diffsea.conventions import GRAVITY
 from identification.estimates import Estimates
 from identification.model import POOR, STRUCTURED, Agreement, Comparison, RecordModel
-from identification.spectral.model import SpectralComparison, SpectralModel
+from identification.spectral.comparison import SpectralComparison
+from identification.spectral.model import SpectralModel
 from identification.summary import Notice
 from identification.temporal.model import TimeModel
 from identification.wording import listed

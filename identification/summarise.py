@@ -6,7 +6,8 @@ from diffsea.conventions import MODES
 from diffsea.models import PARAMETERS
 from identification.estimates import Estimates, Judged
 from identification.records.release import extremes
-from identification.spectral.model import SpectralComparison, SpectralModel
+from identification.spectral.comparison import SpectralComparison
+from identification.spectral.model import SpectralModel
 from identification.spectral.sea import estimated_sea
 from identification.summary import Channel, Estimate, FullScale, Notice, RecordSummary, Summary
 from identification.temporal.model import TimeComparison

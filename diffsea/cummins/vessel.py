@@ -11,40 +11,25 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float
 
-from diffsea.conventions import GRAVITY, HORIZONTAL_MODES, MODES, SIX_MODES
+from diffsea.conventions import GRAVITY, HORIZONTAL_MODES, MODES, ROTATIONS, SIX_MODES
 from diffsea.cummins import suitability
 from diffsea.cummins.axes import TURN
 from diffsea.cummins.excitation import bracket
+from diffsea.cummins.numbers import checked, from_database
 from diffsea.cummins.parameters import AXES, PARAMETERS
 from diffsea.cummins.tables import Tables, tables_of
 from diffsea.dynamics import Dynamics, Memory
 from diffsea.errors import InputError, suggestion
 from diffsea.hydro.database import Database
-from diffsea.parameter import check_alternatives, overlay
+from diffsea.parameter import overlay
 from diffsea.solve.result import State
-from diffsea.tracing import as_float, known
+from diffsea.tracing import known
 from diffsea.track import Track
 from diffsea.vessel import AbstractVessel
 from diffsea.waves.field import Waves
 
 _HORIZONTAL = np.array([SIX_MODES.index(mode) for mode in HORIZONTAL_MODES])
 _IS_HORIZONTAL = np.isin(SIX_MODES, HORIZONTAL_MODES)
-_ROTATIONS = SIX_MODES[3:]
-
-
-def _from_database(database: Database) -> dict[str, float]:
-    """The defaults that are the hull's own. Inertias are about the CG."""
-    mass, centre = database.mass[0, 0], database.centre_of_gravity
-    inertias = np.diag(database.mass)[3:] - mass * (centre @ centre - centre**2)
-    length = database.dimensions[0]
-    froude = database.speed / np.sqrt(GRAVITY * length)
-    return {
-        "gmt": database.metacentric_height(3),
-        "gml": database.metacentric_height(4),
-        **{f"{mode}_inertia": x for mode, x in zip(_ROTATIONS, inertias, strict=True)},
-        "course_keeping_period": 2 * np.pi * np.sqrt(length / GRAVITY) / np.hypot(0.05, froude / 2),
-        "course_keeping_damping_ratio": 0.05 + froude,
-    }
 
 
 class CumminsVessel(AbstractVessel):
@@ -87,7 +72,7 @@ class CumminsVessel(AbstractVessel):
         self.axes, self.course_keeping, self.seen = axes, course_keeping, MODES
         self.tables = tables_of(self.database, axes)
         defaults = {n: p.default for n, p in PARAMETERS.items() if p.default is not None}
-        self.numbers = _checked(defaults | _from_database(self.database), parameters)
+        self.numbers = checked(defaults | from_database(self.database), parameters)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with other values. A gyradius displaces its inertia, and back."""
@@ -97,7 +82,7 @@ class CumminsVessel(AbstractVessel):
         if options:
             given = self.given() | {"axes": self.axes, "course_keeping": self.course_keeping}
             return type(self)(self.database, **overlay(given, changes) | options)
-        return eqx.tree_at(lambda vessel: vessel.numbers, self, _checked(self.numbers, changes))
+        return eqx.tree_at(lambda vessel: vessel.numbers, self, checked(self.numbers, changes))
 
     def reduced_to(self, modes: Collection[str]) -> Self:
         """Every mode moves the others, so only those that its spectra cover are fewer."""
@@ -121,9 +106,9 @@ class CumminsVessel(AbstractVessel):
         if name in fixed:
             return jnp.asarray(fixed[name])
         mode, _, quantity = name.partition("_")
-        if mode in _ROTATIONS and quantity == "inertia":
+        if mode in ROTATIONS and quantity == "inertia":
             return mass * self.numbers[f"{mode}_gyradius"] ** 2
-        if mode in _ROTATIONS and quantity == "gyradius":
+        if mode in ROTATIONS and quantity == "gyradius":
             return jnp.sqrt(self.numbers[f"{mode}_inertia"] / mass)
         raise InputError(f"the six-mode vessel has no {name}.")
 
@@ -132,7 +117,7 @@ class CumminsVessel(AbstractVessel):
         if mode not in SIX_MODES or quantity == "damping_ratio":
             return jnp.asarray(0.01)
         inertia, omega = self.total_inertia(mode), 2 * np.pi / self.natural_period("heave")
-        reach = 1.0 if mode in _ROTATIONS else self.database.dimensions[2]
+        reach = 1.0 if mode in ROTATIONS else self.database.dimensions[2]
         return (
             0.1 * inertia * {"damping": omega, "stiffness": omega**2 / 10}.get(quantity, 1 / reach)
         )
@@ -171,14 +156,14 @@ class CumminsVessel(AbstractVessel):
     @property
     def mass_matrix(self) -> Float[Array, "6 6"]:
         """M, in SI."""
-        own = _from_database(self.database)
-        extra = [self.value(f"{mode}_inertia") - own[f"{mode}_inertia"] for mode in _ROTATIONS]
+        own = from_database(self.database)
+        extra = [self.value(f"{mode}_inertia") - own[f"{mode}_inertia"] for mode in ROTATIONS]
         return self.tables.mass + jnp.diag(jnp.array([0, 0, 0, *extra]))
 
     @property
     def restoring_matrix(self) -> Float[Array, "6 6"]:
         """C from buoyancy, weight and moorings, in SI. GM changes only its own mode's entry."""
-        own, weight = _from_database(self.database), self.database.mass[0, 0] * GRAVITY
+        own, weight = from_database(self.database), self.database.mass[0, 0] * GRAVITY
         rises = jnp.array([0, 0, 0, *(self.numbers[n] - own[n] for n in ("gmt", "gml")), 0])
         return self.tables.restoring + jnp.diag(weight * rises + self._by_mode("stiffness"))
 
@@ -336,22 +321,3 @@ class CumminsVessel(AbstractVessel):
 
 
 _natural = jax.jit(CumminsVessel._natural)
-
-
-def _checked(numbers: dict[str, Any], changes: dict[str, Any]) -> dict[str, Array]:
-    changes = {name: value for name, value in changes.items() if value is not None}
-    for name in changes.keys() - PARAMETERS.keys():
-        raise InputError(
-            f"the six-mode vessel has no parameter '{name}'. {suggestion(name, PARAMETERS)}"
-        )
-    check_alternatives(changes)
-    values = {
-        n: x if isinstance(x, jax.Array) and n not in changes else as_float(x)
-        for n, x in overlay(numbers, changes).items()
-    }
-    for name, value in values.items():
-        if value.ndim:
-            raise InputError(f"{name} must be one number. For many vessels, use jax.vmap.")
-        if (number := known(value)) is not None:
-            PARAMETERS[name].check(name, float(number))
-    return values

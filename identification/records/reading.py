@@ -42,6 +42,11 @@ def measure(record: Record, name: str, modes: Collection[str], speed: float = 0.
     table = (
         log.table if log else _table(record.data, [*time_names, *options.columns.values(), *MODES])
     )
+    if "time" not in options.columns and table.find(*TIME_NAMES) is None:
+        raise InputError(
+            f"there is no column for time. The columns are {table.headers[:20]}. "
+            'Name one, as in columns = { time = "tid" }.'
+        )
     clock = table.require(*time_names)
     ts = table.times(clock, options.units.get("time"))
     if np.isnan(ts).all():

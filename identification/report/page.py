@@ -10,7 +10,7 @@ from identification.report.pair_plot import pair_plot
 from identification.report.templates import render_template
 from identification.report.verdict import STATUS_WORDS, every_derived, every_estimate, verdict
 from identification.result import FitResult
-from identification.spectral.model import SpectralComparison
+from identification.spectral.comparison import SpectralComparison
 from identification.summary import Covariance, RecordSummary
 from identification.temporal.model import TimeComparison
 

@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from diffsea.view import drawing
 from diffsea.view.drawing import FAINT, MEASURED, PREDICTED, Picture, panels
 from identification.report.channel_lines import line, mark_left_out, shown
-from identification.spectral.model import SpectralComparison
+from identification.spectral.comparison import SpectralComparison
 from identification.summary import RecordSummary, Sea
 
 _FREQUENCY = "encounter frequency [rad/s]"

@@ -14,8 +14,10 @@ _COLOURS = {"good": "green", "caution": "yellow", "bad": "red"}
 
 def _table(heading: str, *sections: list[tuple[str, str, Estimate]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for title in (heading, "Value", "95% interval", "Unit", "Status"):
-        table.add_column(title, justify="right" if title == "Value" else "left", overflow="fold")
+    table.add_column(heading, no_wrap=True)
+    table.add_column("Value", justify="right", no_wrap=True)
+    for title in ("95% interval", "Unit", "Status"):
+        table.add_column(title, overflow="fold")
     for rows in sections:
         for _, label, x in rows:
             table.add_row(label, value_of(x), interval_of(x), x.unit, STATUS_WORDS[x.status])

@@ -8,25 +8,22 @@ residuals of unit variance, whose Gauss-Newton matrix is the Fisher information.
 import copy
 import threading
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 from typing import Any, Self
 
 import jax.numpy as jnp
 import numpy as np
-import pandas as pd
 from jaxtyping import Array
-from scipy import ndimage, special
+from scipy import ndimage
 
 from diffsea import AbstractVessel
 from diffsea.conventions import GRAVITY
 from identification.case import Prior
 from identification.model import (
     CHANCE,
-    POOR,
     STRUCTURED,
     Agreement,
-    Comparison,
     Focus,
     RecordModel,
     Term,
@@ -35,95 +32,18 @@ from identification.records.measurement import Measurement
 from identification.records.voyage import passage
 from identification.spectral import encounter
 from identification.spectral.allowances import GROUPS, allowances
+from identification.spectral.comparison import DYNAMIC_RANGE, SpectralComparison, SpectralTerm
 from identification.spectral.hermitian import entries, pack, unpack
-from identification.spectral.periodogram import Periodogram, periodogram
+from identification.spectral.periodogram import periodogram
 from identification.spectral.response import Response
 from identification.unknowns import Unknown
 
-# Both spectra get this share of a channel's peak as a floor, so that the far tails, where leakage
-# and small errors of the model rule, have no say.
-_DYNAMIC_RANGE = 1e-4
 # The standard deviations of the priors on the shape of the roll moment.
 _SLOPE_PRIORS = {"roll_slope_linear": 0.2, "roll_slope_quadratic": 0.05}
-# With so many allowances, this much misfit already means that the model has failed.
-_VOID = 2 * STRUCTURED
 # A coefficient moves in even steps up to this size.
 _EVEN = 4.0
 # Threads take turns to start a solve, so that only one of them compiles it. The solves overlap.
 _DISPATCH = threading.Lock()
-
-
-@dataclass(frozen=True)
-class _SpectralTerm(Term):
-    """`misses` holds each bin's whitened residuals, shaped (bin, channel, channel)."""
-
-    misses: np.ndarray
-    counts: np.ndarray
-    energy: np.ndarray
-
-    def _share(self, excess: np.ndarray) -> np.ndarray:
-        if not np.isfinite(self.loss):
-            return np.full(len(self.nrmse), np.inf)
-        # By chance alone, the root of a bin's density errs by 1 / (4 m) in the mean square.
-        used = self.counts > 0
-        weights = np.sqrt(self.energy[used])
-        weights = weights / weights.sum(axis=0) / (4 * self.counts[used, None])
-        beyond = np.sum(weights * excess[used].mean(axis=2), axis=0)
-        return np.sqrt(np.maximum(beyond - 3 * np.linalg.norm(weights, axis=0), 0))
-
-    def structured(self) -> list[float]:
-        return self._share(np.abs(self.misses) ** 2 - 1).tolist()
-
-    def has_failed(self) -> np.ndarray:
-        """By channel, whether the misfit is large, and also carries on from bin to bin. A sea of
-        few components only scatters more than a real one."""
-        carried = np.real(self.misses * np.roll(self.misses, 1, axis=0).conj())
-        structured = np.array(self.structured())
-        return (structured > POOR) | (structured > _VOID) & (self._share(carried) > STRUCTURED)
-
-    def inflations(self, is_parameter: np.ndarray) -> list[float]:
-        return [max(float(np.mean(np.abs(self.misses[self.counts > 0]) ** 2)), 1.0)] * len(
-            self.nrmse
-        )
-
-
-@dataclass(frozen=True)
-class SpectralComparison(Comparison):
-    """`expected` is the model's periodogram, shaped as the measured one, and `floors` the sensors'
-    part of it, shaped (bin, channel). `roll_damping` is the linearised quadratic damping in 1/s."""
-
-    measured: Periodogram
-    expected: np.ndarray
-    floors: np.ndarray
-    roll_damping: float
-
-    @property
-    def scatter(self) -> np.ndarray:
-        """The densities between which 95% of measured ones should lie: (2, bin, channel)."""
-        counts = np.maximum(self.measured.counts, 1)[:, None]
-        quantiles = special.gammaincinv(counts, np.array([0.025, 0.975])[:, None, None]) / counts
-        densities = np.einsum("bcc->bc", self.expected).real
-        floor = _DYNAMIC_RANGE * self.measured.densities.max(axis=0)
-        return np.maximum(quantiles * (densities + floor) - floor, 0)
-
-    @property
-    def within_scatter(self) -> np.ndarray:
-        """The share of each channel's bins that do."""
-        (low, high), measured = self.scatter, self.measured
-        inside = (low <= measured.densities) & (measured.densities <= high)
-        return inside[measured.counts > 0].mean(axis=0)
-
-    def to_frame(self) -> pd.DataFrame:
-        columns, (low, high) = {"encounter_omega [rad/s]": self.measured.omega}, self.scatter
-        for c in range(len(self.channels)):
-            name, unit = self.record.quantity(c)
-            parts = {
-                "": self.measured.densities[:, c],
-                "_predicted": np.real(self.expected[:, c, c]),
-            }
-            parts |= {"_low": low[:, c], "_high": high[:, c]}
-            columns |= {f"{name}{part} [({unit})² s/rad]": x for part, x in parts.items()}
-        return pd.DataFrame(columns)[self.measured.counts > 0]
 
 
 class SpectralModel(RecordModel):
@@ -179,7 +99,7 @@ class SpectralModel(RecordModel):
             priors = zip(self.coefficients[name], field.mean.flat, field.std.flat, strict=True)
             self.nuisances += [nuisance(*prior, _EVEN) for prior in priors]
         self._numbers = np.array([float(value) for value in given.values()])
-        self._floor = np.diag(_DYNAMIC_RANGE * self.measured.densities.max(axis=0))
+        self._floor = np.diag(DYNAMIC_RANGE * self.measured.densities.max(axis=0))
 
     def _arguments(self, values: Any) -> list[Any]:
         """The vessel's numbers and the three groups of fields, from the fit's vector."""
@@ -270,7 +190,7 @@ class SpectralModel(RecordModel):
         names: list[str],
         inflation: float,
         focus: Focus,
-    ) -> _SpectralTerm:
+    ) -> SpectralTerm:
         measured = self.measured
         counts = (
             measured.counts * (focus.band[0] <= measured.omega) * (measured.omega <= focus.band[1])
@@ -285,7 +205,7 @@ class SpectralModel(RecordModel):
         widths = (measured.widths * (measured.counts > 0))[:, None]
         energy = measured.densities * widths
         miss = (np.sqrt(np.einsum("bcc->bc", expected).real * widths) - np.sqrt(energy)) ** 2
-        return _SpectralTerm(
+        return SpectralTerm(
             loss / inflation if is_finite else np.inf,
             -residuals.ravel() @ jacobian / inflation,
             jacobian.T @ jacobian / inflation,

@@ -63,6 +63,7 @@ def test_a_simulation_is_read_back_as_a_record(case, name):
         ("case.toml", '"a44", ', '"a45", ', "'a45' is not a parameter"),
         ("case.toml", '"calm"', '"calm"\nwindow = [50, 60]', "window [50, 60] is empty"),
         ("record.csv", "Roll [deg]", "Yaw [deg]", "no column for roll"),
+        ("record.csv", "Time [s]", "Zeit [s]", "columns = { time ="),
         ("record.csv", "Roll [deg]", "Roll", "has no unit"),
         ("record.csv", "Roll [deg]", "Roll [rad]", "Check its unit"),
         ("record.csv", "\n2.0000,", "\n1.0000,", "line 203: time runs backwards"),
@@ -93,9 +94,12 @@ def test_a_rerun_replaces_its_own_output_but_not_a_users_edit(case):
     assert run("simulate", case.with_name("truth.toml"), "-o", out / "series_1.csv").exit_code == 2
 
 
-def test_a_file_name_stays_text_in_the_report(case):
-    case.with_name("record.csv").rename(case.with_name("<script>.csv"))
-    edit(case, '"record.csv"', '"<script>.csv"')
-    run("fit", case, "-o", case.parent / "out")
-    page = (case.parent / "out" / "report.html").read_text()
-    assert "&lt;script&gt;.csv" in page and "<script>" not in page
+def test_a_file_name_and_a_column_stay_text_in_the_report_and_out_of_csv(case):
+    edit(case.with_name("record.csv"), "Roll [deg]", "=1+1<script> [deg]")
+    case.with_name("record.csv").rename(case.with_name("=1+1<script>.csv"))
+    edit(case, '"record.csv"', '"=1+1<script>.csv"\ncolumns = { roll = "=1+1<script>" }')
+    out = case.parent / "out"
+    assert run("fit", case, "-o", out).exit_code == 0
+    page = (out / "report.html").read_text()
+    assert "=1+1&lt;script&gt;.csv" in page and "<script>" not in page
+    assert "=" not in (out / "series_1.csv").read_text()

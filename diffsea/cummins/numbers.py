@@ -1,0 +1,49 @@
+"""The values of the six-mode vessel's parameters: the hull's own, and a user's."""
+
+from typing import Any
+
+import jax
+import numpy as np
+from jaxtyping import Array
+
+from diffsea.conventions import GRAVITY, ROTATIONS
+from diffsea.cummins.parameters import PARAMETERS
+from diffsea.errors import InputError, suggestion
+from diffsea.hydro.database import Database
+from diffsea.parameter import check_alternatives, overlay
+from diffsea.tracing import as_float, known
+
+
+def from_database(database: Database) -> dict[str, float]:
+    """The defaults that are the hull's own. Inertias are about the CG."""
+    mass, centre = database.mass[0, 0], database.centre_of_gravity
+    inertias = np.diag(database.mass)[3:] - mass * (centre @ centre - centre**2)
+    length = database.dimensions[0]
+    froude = database.speed / np.sqrt(GRAVITY * length)
+    return {
+        "gmt": database.metacentric_height(3),
+        "gml": database.metacentric_height(4),
+        **{f"{mode}_inertia": x for mode, x in zip(ROTATIONS, inertias, strict=True)},
+        "course_keeping_period": 2 * np.pi * np.sqrt(length / GRAVITY) / np.hypot(0.05, froude / 2),
+        "course_keeping_damping_ratio": 0.05 + froude,
+    }
+
+
+def checked(numbers: dict[str, Any], changes: dict[str, Any]) -> dict[str, Array]:
+    """The numbers with these changes, each within its range unless it is traced."""
+    changes = {name: value for name, value in changes.items() if value is not None}
+    for name in changes.keys() - PARAMETERS.keys():
+        raise InputError(
+            f"the six-mode vessel has no parameter '{name}'. {suggestion(name, PARAMETERS)}"
+        )
+    check_alternatives(changes)
+    values = {
+        n: x if isinstance(x, jax.Array) and n not in changes else as_float(x)
+        for n, x in overlay(numbers, changes).items()
+    }
+    for name, value in values.items():
+        if value.ndim:
+            raise InputError(f"{name} must be one number. For many vessels, use jax.vmap.")
+        if (number := known(value)) is not None:
+            PARAMETERS[name].check(name, float(number))
+    return values
