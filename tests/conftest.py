@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -10,6 +11,7 @@ from diffsea import runtime  # sets float64 before any test imports JAX
 from identification.cli import app
 
 runtime.compile_sooner()
+gc.set_threshold(200_000, 20, 100)  # tracing makes many objects and few cycles
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

@@ -29,7 +29,7 @@ def solved(hull, froude, method="3dp", **options):
 @functools.cache
 def wigley_at_speed():
     """Wigley III at Fn 0.3, on a coarse mesh."""
-    return solved(shapes.wigley(3, 200), 0.3)
+    return solved(shapes.wigley(3, 400), 0.3)
 
 
 @functools.cache

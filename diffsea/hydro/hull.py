@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from diffsea.conventions import GRAVITY
-from diffsea.errors import InputError
+from diffsea.errors import InputError, import_extra
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,18 @@ class Panels:
         is_triangle = self.faces[:, 2:3] == self.faces[:, 3:]
         faces = np.where(is_triangle, self.faces[:, [0, 2, 1, 1]], self.faces[:, [0, 3, 2, 1]])
         return Panels(self.vertices * [1, -1, 1], faces)
+
+    @cached_property
+    def both_sides(self) -> "Panels":
+        """These, and then their mirror images."""
+        return self + self.mirrored()
+
+    @cached_property
+    def mesh(self) -> Any:
+        """As Capytaine's `Mesh`, whose geometry takes longer than its Green function."""
+        return import_extra("capytaine", "hydro").Mesh(
+            self.vertices, self.faces.tolist(), auto_clean=False, auto_check=False
+        )
 
     @cached_property
     def triangles(self) -> Float[np.ndarray, "panel 2 3 3"]:

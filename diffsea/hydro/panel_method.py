@@ -88,19 +88,17 @@ class PanelMethod(abc.ABC):
     def _green_function(self) -> Any:
         return import_extra("capytaine", "hydro").Delhommeau()
 
+    @cached_property
+    def _with_lid(self) -> Panels:
+        return self.hull.half + self.hull.lid
+
     def zero_speed_influence(self, panels: Panels, omega: float) -> Influence:
         """By Capytaine. It is that of `1/r + 1/r'` at zero, and of `1/r - 1/r'` at infinity."""
-
-        def mesh(part: Panels) -> Any:
-            return import_extra("capytaine", "hydro").Mesh(
-                part.vertices, part.faces.tolist(), auto_clean=False, auto_check=False
-            )
-
-        k, depth, fields = omega, np.inf, panels + panels.mirrored()
+        k, depth, fields = omega, np.inf, panels.both_sides
         if 0 < omega < np.inf:
             k, depth = float(wavenumber(np.array(omega), self.depth)), self.depth  # pyright: ignore[reportArgumentType]
         potential, gradient = self._green_function.evaluate(
-            mesh(fields), mesh(panels), water_depth=depth, wavenumber=k, early_dot_product=False
+            fields.mesh, panels.mesh, water_depth=depth, wavenumber=k, early_dot_product=False
         )
         along_normal = np.einsum("xfs,fx->fs", gradient, fields.normals)
         return np.reshape([potential, along_normal, gradient[0]], (3, 2, len(panels), -1))
@@ -114,7 +112,7 @@ class PanelMethod(abc.ABC):
     def _integrals(self, omega: float, influence: Callable[[Panels, float], Influence]) -> Loads:
         hull, n = self.hull, len(self.hull.half)
         has_lid = self.needs_lid(omega) and len(hull.lid)
-        matrices = influence(hull.half + hull.lid if has_lid else hull.half, omega)
+        matrices = influence(self._with_lid if has_lid else hull.half, omega)
         weights, result = 2 * self.normals.T * hull.half.areas, np.empty((2, 6, n), complex)
         for parity in (1, -1):
             potential, flux, slope = matrices[:, 0] + parity * matrices[:, 1]

@@ -55,7 +55,7 @@ class Translating(PanelMethod):
         half, middle = self.hull.half, [self.hull.half.vertices[:, 0].max(), 0, 0]
         middle[0] -= self.hull.size[0] / 2
         sources, nodes = Panels(panels.vertices - middle, panels.faces), self._angles(omega)
-        fields = sources + sources.mirrored()
+        fields = sources.both_sides
         waves = over_panels(sources, fields, nodes)
 
         # Across the hull, the potential's slope along x jumps by a panel's source times n_x. The

@@ -16,8 +16,8 @@ from diffsea.studies.design import is_seed
 from diffsea.view import drawing
 from diffsea.view.drawing import ALARM, FAINT, MEASURED
 
-_COLOURS = ListedColormap(matplotlib.colormaps["YlGnBu"](np.linspace(0, 0.62, 128)))
-_COLOURS.set_bad(FAINT)
+_SHADES = matplotlib.colormaps["YlGnBu"](np.linspace(0, 0.62, 128))
+_COLOURS = ListedColormap(_SHADES).with_extremes(bad=FAINT)
 _VERDICTS = ListedColormap(["#e9a19b", "#a9d8b8"]).with_extremes(bad=FAINT)
 _MOST_PANELS, _MOST_DOTS = 12, 5000
 
