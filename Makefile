@@ -17,6 +17,11 @@ out/demo/case.toml: | install
 demo: install out/demo/case.toml
 	$(BIN)/diffsea fit out/demo/case.toml -o out/demo/fit
 
+# One thread a worker. Workers, notebooks and later runs share their compiled code.
+test: export OMP_NUM_THREADS = 1
+test: export OPENBLAS_NUM_THREADS = 1
+test: export JAX_COMPILATION_CACHE_DIR ?= $(CURDIR)/.venv/compiled
+test: export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS = 0
 test: install
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
@@ -40,3 +45,4 @@ benchmarks: install
 
 validation: install
 	$(BIN)/python -m benchmarks.validation
+	$(BIN)/python -m benchmarks.picture

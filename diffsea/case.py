@@ -197,7 +197,7 @@ class Case(eqx.Module):
                 moved = jnp.asarray(values["seed"] - self.parameters()["seed"]).astype(int)
                 # A long stride keeps these seeds apart from the first train's.
                 own.setdefault("seed", (train.seed + 1_000_003 * moved) % 2**62)
-            trains.append(train.replace(**own))
+            trains.append(train.replace(**own) if own else train)
         vessel, track = self.vessel, self.track
         if own := {n: v for n, v in values.items() if n in vessel.descriptions}:
             vessel = vessel.replace(**own)

@@ -21,6 +21,8 @@ def known(value: Any) -> np.ndarray | None:
 
 def as_float(value: Any) -> Array:
     """A float64 array that stays concrete inside `jit` if it came in concrete."""
+    if isinstance(value, jax.Array) and value.dtype == np.float64 and not value.weak_type:
+        return value
     with jax.ensure_compile_time_eval():
         if any(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(value)):
             return jnp.asarray(value, dtype=float)

@@ -18,13 +18,15 @@ from diffsea.solve.equations import Voyage
 from diffsea.waves.phasor import cos_sin
 
 _STRETCH = 128
-_NODES = chebyshev.chebpts1(7)
+_NODES = chebyshev.chebpts1(9)
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
 _TO_POWERS = np.linalg.inv(np.vander(_NODES, increasing=True))
 # The largest last term of the series, over the load. The error is several times smaller.
 _LAST_TERM = 1e-4
 # Times by components that are summed exactly at once.
 _CHUNK = 2**15
+# The weights of ten even points in the value midway along them.
+_MIDWAY = np.array([35, -405, 2268, -8820, 39690, 39690, -8820, 2268, -405, 35]) / 2**16
 
 
 def _exact(voyage: Voyage, ts: Array, poses: Array) -> Float[Array, "time mode"]:
@@ -63,11 +65,22 @@ def _stretch(voyage: Voyage, ts: Array, poses: Array) -> Float[Array, "time mode
     return jax.lax.cond(eqxi.unvmap_any(is_sharp), lambda: _exact(voyage, ts, poses), interpolated)
 
 
-def raw_loads(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Float[Array, "rows mode"]:
-    """In N or N m, at the times `start + spacing * arange(rows)`."""
+def _summed(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Float[Array, "rows mode"]:
     if rows <= _STRETCH:
         ts = start + spacing * jnp.arange(rows)
         return _exact(voyage, ts, voyage.track.pose(ts))
     ts = start + spacing * jnp.arange(math.ceil(rows / _STRETCH) * _STRETCH).reshape(-1, _STRETCH)
     stretch = jax.checkpoint(lambda part: _stretch(voyage, *part), prevent_cse=False)
     return jax.lax.map(stretch, (ts, voyage.track.pose(ts))).reshape(ts.size, -1)[:rows]
+
+
+def raw_loads(voyage: Voyage, start: Array, spacing: Array, rows: int) -> Float[Array, "rows mode"]:
+    """In N or N m, at the times `start + spacing * arange(rows)`, which are half steps.
+
+    Only whole steps are summed. Between them the interpolation errs by (omega h)^10 / 4000, far
+    less than the step itself does.
+    """
+    pairs, margin = math.ceil(rows / 2), len(_MIDWAY) // 2 - 1
+    whole = _summed(voyage, start - 2 * margin * spacing, 2 * spacing, pairs + len(_MIDWAY) - 1)
+    midway = sum(weight * whole[i : i + pairs] for i, weight in enumerate(_MIDWAY))
+    return jnp.stack([whole[margin : margin + pairs], midway], axis=1).reshape(2 * pairs, -1)[:rows]

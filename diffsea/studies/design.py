@@ -66,11 +66,12 @@ class Design:
         return design
 
     def _check(self, case: Case) -> None:
+        calm = Waves.calm()
         for name, values in (self.grid | self.sample).items():
             for value in {float(values.min()), float(values.max())}:
                 with located(f"{name} = {value:g}"):
                     changed = case.replace(**{name: value})
-                    waves = changed.waves if name not in case.vessel.descriptions else Waves.calm()
+                    waves = calm if name in case.vessel.descriptions else changed.waves
                     changed.vessel.check_sea(waves)
                     changed.vessel.check_voyage(waves, changed.track)
         case.replace(**dict(zip(self.names, self.values(np.zeros(1, int))[0], strict=True)))
