@@ -10,6 +10,7 @@ from jaxtyping import Array, ArrayLike, Complex, Float
 
 from diffsea.conventions import MODES
 from diffsea.dynamics import Dynamics
+from diffsea.matrices import inverse
 from diffsea.parameter import Parameter
 from diffsea.solve.result import State
 from diffsea.track import Track
@@ -127,7 +128,7 @@ class AbstractVessel(eqx.Module):
         impedance = (
             dynamics.stiffness - 1j * omega * dynamics.damping - omega**2 * jnp.eye(len(self.modes))
         )
-        return jnp.linalg.inv(impedance) @ dynamics.inverse_mass
+        return inverse(impedance) @ dynamics.inverse_mass
 
     def oscillators(self, omega: Float[Array, " n"]) -> Dynamics:
         """The `oscillating_modes` alone, for spectra. Damping and stiffness may have a last axis

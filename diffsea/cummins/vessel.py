@@ -21,6 +21,7 @@ from diffsea.cummins.tables import Tables, tables_of
 from diffsea.dynamics import Dynamics, Memory
 from diffsea.errors import InputError, suggestion
 from diffsea.hydro.database import Database
+from diffsea.matrices import inverse
 from diffsea.parameter import overlay
 from diffsea.solve.result import State
 from diffsea.tracing import known
@@ -248,7 +249,7 @@ class CumminsVessel(AbstractVessel):
             self.numbers["radiation_damping_factor"],
         )
         added_mass, limit = instant * tables.infinite_added_mass, instant * tables.infinite_damping
-        inverse_mass = jnp.linalg.inv(self.mass_matrix + added_mass)
+        inverse_mass = inverse(self.mass_matrix + added_mass)
         frequencies, inertias = _natural(self)
         radiated = jnp.einsum("iii->i", self.coefficients(frequencies)[1])
         decay = (radiated + jnp.diag(damping)) / (2 * inertias)
@@ -272,7 +273,7 @@ class CumminsVessel(AbstractVessel):
         (added_mass, radiated), s = vessel.coefficients(encounter), -1j * encounter[:, None, None]
         damping, stiffness = vessel._damping_and_stiffness()
         radiation = (s * added_mass + radiated) @ (s * np.eye(6) + self.database.speed * TURN)
-        return jnp.linalg.inv(s**2 * self.mass_matrix + s * damping + stiffness + radiation)
+        return inverse(s**2 * self.mass_matrix + s * damping + stiffness + radiation)
 
     def oscillators(self, omega: Float[Array, " n"]) -> Dynamics:
         own = np.array([SIX_MODES.index(mode) for mode in self.seen])
@@ -305,9 +306,7 @@ class CumminsVessel(AbstractVessel):
         mass = (
             self.mass_matrix + self.numbers["added_mass_factor"] * self.tables.infinite_added_mass
         )
-        return State(
-            horizontal_rate=jnp.linalg.solve(mass[np.ix_(_HORIZONTAL, _HORIZONTAL)], momentum)
-        )
+        return State(horizontal_rate=inverse(mass[np.ix_(_HORIZONTAL, _HORIZONTAL)]) @ momentum)
 
     def check_sea(self, waves: Waves) -> None:
         suitability.check_sea(self.database, waves)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from diffsea.matrices import inverse
+
 if TYPE_CHECKING:
     from diffsea.local_wave.vessel import LocalWaveVessel
 
@@ -29,7 +31,7 @@ def state_jacobian(
         damping = damping.at[i, i].add(
             2 * vessel.value("roll_quadratic_damping") * jnp.abs(roll_rate)
         )
-    inverse_mass = jnp.linalg.inv(vessel.mass_matrix)
+    inverse_mass = inverse(vessel.mass_matrix)
     zero, one = jnp.zeros((n, n)), jnp.eye(n)
     restoring, resisting = -inverse_mass @ stiffness, -inverse_mass @ damping
     if vessel.load_time_constant is None:

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Complex, Float
 
+from diffsea.matrices import inverse
 from diffsea.track import Track
 from diffsea.vessel import AbstractVessel
 from diffsea.waves.field import Waves
@@ -62,7 +63,7 @@ def steady_lines(
         if len(own) == 1:
             motion = linear[:, own] / matrix[:, 0]
         else:
-            motion = jnp.linalg.solve(matrix, linear[:, own, None])[..., 0]
+            motion = jnp.sum(inverse(matrix) * linear[:, None, own], axis=-1)
         return motion, extra * motion
 
     # The geometric mean: where drag rules, the plain iteration would swing for ever.

@@ -19,6 +19,7 @@ from scipy import ndimage
 
 from diffsea import AbstractVessel
 from diffsea.conventions import GRAVITY
+from diffsea.matrices import inverse, log_determinant
 from identification.case import Prior
 from identification.model import (
     CHANCE,
@@ -281,8 +282,8 @@ class SpectralModel(RecordModel):
             expected = (
                 jnp.moveaxis(unpack(self._response(*self._arguments(values))), 2, 0) + self._floor
             )
-            ratio = jnp.linalg.solve(expected, measured.matrices + self._floor)
-            terms = jnp.linalg.slogdet(expected)[1] + jnp.trace(ratio, axis1=1, axis2=2).real
+            ratio = inverse(expected) @ (measured.matrices + self._floor)
+            terms = log_determinant(expected) + jnp.trace(ratio, axis1=1, axis2=2).real
             return measured.counts @ terms / inflations[0]
 
         return loss

@@ -21,7 +21,7 @@ def test_three_modes_find_the_gm_of_a_ship_whose_physics_is_not_theirs(
     assert covers(found, truth)
 
 
-def test_the_six_mode_vessel_finds_its_own_gm_damping_and_loads_from_sway_and_roll():
+def test_the_six_mode_vessel_finds_its_own_gm_damping_and_loads_from_sway_and_roll(tmp_path):
     truth = {"gmt": 0.02, "roll_damping_ratio": 0.06, "wave_load_factor": 1.1}
     vessel = diffsea.CumminsVessel(hulls.wigley_at_speed(), **truth)
     waves = diffsea.Waves.jonswap(0.03, 1.6, np.radians(110), 1, components=30)
@@ -30,6 +30,9 @@ def test_the_six_mode_vessel_finds_its_own_gm_damping_and_loads_from_sway_and_ro
         ship_trials.noisy(result, ["sway [m]", "roll [rad]"]), "waves", waves
     )
     guess = vessel.replace(gmt=0.024, roll_damping_ratio=0.1, wave_load_factor=1)
-    found = identification.fit(guess, record, free=list(truth)).parameters
+    fit = identification.fit(guess, record, free=list(truth))
     for name, tolerance in zip(truth, (0.01, 0.05, 0.01), strict=True):
-        assert found[name].value == pytest.approx(truth[name], rel=tolerance)
+        assert fit.parameters[name].value == pytest.approx(truth[name], rel=tolerance)
+    assert "in six modes" in fit.save(tmp_path).read_text("utf-8")
+    replay = diffsea.load_case(tmp_path / "fitted.toml").simulate()
+    assert np.std(replay["sway"] - result["sway"]) < 0.02 * np.std(result["sway"])

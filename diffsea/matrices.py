@@ -1,0 +1,45 @@
+"""Linear algebra for stacks of small matrices.
+
+`jnp.linalg` shares a large stack among XLA's threads, and waits for them on one of those threads
+(jaxlib 0.10, on a CPU). As many such calls at once as there are cores wait for ever.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Inexact
+
+
+@jax.custom_jvp
+@jax.jit
+def inverse(matrix: Inexact[Array, "*stack n n"]) -> Inexact[Array, "*stack n n"]:
+    """By Gauss-Jordan elimination with partial pivoting."""
+    n = matrix.shape[-1]
+    row = np.arange(n)[:, None]
+
+    def eliminate(k: int, both: Array) -> Array:
+        sizes = jnp.where(row >= k, jnp.abs(both[..., k, None]), -1)
+        pivot = jnp.argmax(sizes, axis=-2, keepdims=True)
+        leading = jnp.take_along_axis(both, pivot, axis=-2)
+        leading = leading * (1 / leading[..., k, None])
+        swapped = jnp.where(row == pivot, both[..., k, None, :], both)
+        return jnp.where(row == k, leading, swapped - swapped[..., k, None] * leading)
+
+    both = jnp.concatenate([matrix, jnp.broadcast_to(np.eye(n), matrix.shape)], axis=-1)
+    return jax.lax.fori_loop(0, n, eliminate, both)[..., n:]
+
+
+@inverse.defjvp
+def _inverse_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    found = inverse(primals[0])
+    return found, -found @ tangents[0] @ found
+
+
+def log_determinant(matrix: Inexact[Array, "*stack n n"]) -> Float[Array, "*stack"]:
+    """Of Hermitian, positive definite matrices."""
+    total = jnp.zeros(matrix.shape[:-2])
+    for _ in range(matrix.shape[-1]):
+        pivot = matrix[..., :1, :1].real
+        total += jnp.log(pivot[..., 0, 0])
+        matrix = matrix[..., 1:, 1:] - matrix[..., 1:, :1] * matrix[..., :1, 1:] / pivot
+    return total
