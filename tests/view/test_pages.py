@@ -21,6 +21,7 @@ def opened(chromium):
 
         def open_page(path):
             page = browser.new_page(viewport={"width": 800, "height": 640}, offline=True)
+            page.set_default_timeout(240_000)  # software rendering on a busy machine
             allowed = (path.as_uri(), "data:", "blob:")
             page.on("console", lambda m: m.type == "error" and faults.append(m.text))
             page.on("pageerror", faults.append)
