@@ -31,6 +31,9 @@ def read_offsets(
     if first is None or rows[first][1][0].lower() == "maxbm":
         raise InputError("it needs a header of three or more waterlines, as in ',0,0.5,1'.")
     columns = np.flatnonzero(np.isfinite(numbers[first]))
+    line, header = rows[first]
+    if odd := [x for x in header[1 : columns[-1] + 1] if x and not np.isfinite(_number(x))]:
+        raise InputError(f"line {line}: '{odd[0]:.30}' is not a waterline. Give a number.")
     waterlines, greatest, stations = np.array(numbers[first])[columns], 1.0, {}
     for (line, cells), row in zip(rows[first + 1 :], numbers[first + 1 :], strict=True):
         values = np.array(row + [np.nan] * len(numbers[first]))[columns]

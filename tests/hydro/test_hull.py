@@ -40,6 +40,12 @@ def test_offsets_from_a_spreadsheet_with_decimal_commas_are_the_same(tmp_path):
     np.testing.assert_allclose(tables[0][2][0], [0, 0.3, 1.8])
 
 
+def test_a_mistyped_waterline_is_refused_and_not_left_out(tmp_path):
+    (tmp_path / "offsets.csv").write_text(",0,0.25,O.5,1\n0,0,0,0,0\n1,1,1,1,1\n2,0,0,0,0\n")
+    with pytest.raises(InputError, match=r"line 1: 'O\.5' is not a waterline"):
+        read_offsets(tmp_path / "offsets.csv", 30, 6, 2)
+
+
 def test_a_mesh_file_gives_the_hull_that_was_written_and_half_of_one_is_refused(tmp_path):
     hull, path = shapes.box(10, 4, 2, 60), tmp_path / "box.gdf"
 
