@@ -74,8 +74,8 @@ def measure(record: Record, name: str, modes: Collection[str], speed: float = 0.
         channels[column] = cleaned
         left_out += faults.stretches(column.mode, ts[inside], cleaned, found)
         has_unit = split_header(column.header)[1] or column.quantity in options.units
-        if column.quantity == "heave" and not has_unit:
-            message = f"In {name}, heave has no unit and is read as metres. Give it under `units`."
+        if column.quantity in ("surge", "sway", "heave") and not has_unit:
+            message = f"In {name}, {column.mode} has no unit and is read as metres. Set `units`."
             notices.append(Notice(code="unit_assumed", message=message))
     if not channels:
         raise InputError("no motion changes within the window. Check `columns` and `window`.")

@@ -16,7 +16,9 @@ def _motions(fit: TimeComparison, summary: RecordSummary) -> Picture:
     for c, (mode, (whole, detail)) in enumerate(zip(record.channels, axes, strict=True)):
         (name, factor, unit), (ts, measured) = shown(record, c), record.channel(c)
         predicted = measured - fit.misfits[c].residuals
-        span = 4 * summary.derived[f"{mode}_period"].value
+        # Surge, sway and yaw have no natural period.
+        period = summary.derived.get(f"{mode}_period")
+        span = 4 * period.value if period else np.ptp(ts) / 8
         start = ts[0] if record.is_decay else ts[np.argmax(np.abs(measured))] - span / 2
         first = min(int(np.searchsorted(ts, start)), len(ts) - 10)
         close = slice(first, max(int(np.searchsorted(ts, start + span)), first + 10))
@@ -28,7 +30,7 @@ def _motions(fit: TimeComparison, summary: RecordSummary) -> Picture:
     drawing.legend_above(axes[0, 0])
     for panel in axes[-1]:
         panel.set_xlabel("time [s]")
-    caption = "Measured against predicted: the whole window, and four natural periods."
+    caption = "Measured against predicted: the whole window, and a close-up."
     return drawing.picture(figure, caption + " Red stretches are left out." * bool(record.left_out))
 
 
@@ -44,8 +46,8 @@ def _residuals(fit: TimeComparison, summary: RecordSummary) -> Picture:
         spectrum.loglog(hertz[drawn], fit.noise.density[c, drawn] * to_density, color=MEASURED)
         white = np.mean(misfit.residuals**2) * to_density
         spectrum.axhline(white, color=FAINT, linestyle="--", label="if white")
-        period = summary.derived[f"{mode}_period"].value
-        spectrum.axvline(1 / period, color=PREDICTED, label="natural frequency")
+        if period := summary.derived.get(f"{mode}_period"):
+            spectrum.axvline(1 / period.value, color=PREDICTED, label="natural frequency")
         spectrum.set_ylabel(f"({unit})²/Hz" if "/" in unit else f"{unit}²/Hz")
         spectrum.minorticks_off()
     drawing.legend_above(axes[0, 1])
