@@ -284,7 +284,7 @@ class SpectralModel(RecordModel):
             )
             ratio = inverse(expected) @ (measured.matrices + self._floor)
             terms = log_determinant(expected) + jnp.trace(ratio, axis1=1, axis2=2).real
-            return measured.counts @ terms / inflations[0]
+            return terms @ measured.counts / inflations[0]
 
         return loss
 
