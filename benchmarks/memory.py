@@ -14,7 +14,7 @@ import numpy as np
 
 import diffsea
 from benchmarks.speed import seconds
-from diffsea.cummins.tables import radiation_of
+from diffsea.vessels.cummins.tables import radiation_of
 from tests import convolution, hulls
 
 HOURS_3, PART, MEMORY = 10_800, 1200, 60

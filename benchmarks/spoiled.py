@@ -10,7 +10,8 @@ from unittest import mock
 
 import numpy as np
 
-from diffsea import InputError, runtime
+from diffsea import InputError
+from diffsea.base import runtime
 
 JUDGEMENTS = {
     *("implausible", "implausible_sea", "aliased", "no_resonance", "nonlinear_restoring"),
@@ -52,7 +53,7 @@ def main():
     parser.add_argument("--count", type=int, default=324)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     options, by_kind = parser.parse_args(), defaultdict(list)
-    runtime.keep_compiled_code()
+    runtime.cache_compiled_code()
     seeds = range(options.first, options.first + options.count)
     with multiprocessing.get_context("spawn").Pool(2) as pool:
         for row in pool.imap_unordered(outcome, seeds):

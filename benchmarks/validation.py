@@ -8,9 +8,9 @@ import numpy as np
 
 import diffsea
 import identification
-from diffsea.cummins.tables import radiation_of
 from diffsea.hull.ikeda import Particulars, ikeda_damping
 from diffsea.hydro import shapes
+from diffsea.vessels.cummins.tables import radiation_of
 from diffsea.view import drawing
 from diffsea.view.look import FAINT, MEASURED, PREDICTED
 from tests import hulls

@@ -6,7 +6,7 @@ quickly. Float64 and the XLA loop setting are in force as soon as this import re
 
 import lazy_loader
 
-from diffsea import runtime
+from diffsea.base import runtime
 
 __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

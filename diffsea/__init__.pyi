@@ -1,14 +1,12 @@
-from .case import Case as Case
-from .cummins.first_guess import local_wave_from as local_wave_from
-from .cummins.retardation import Retardation as Retardation
-from .cummins.vessel import CumminsVessel as CumminsVessel
-from .errors import CapsizeWarning as CapsizeWarning
-from .errors import CoefficientWarning as CoefficientWarning
-from .errors import InputError as InputError
-from .errors import ParametricRollWarning as ParametricRollWarning
-from .errors import ShortWaveWarning as ShortWaveWarning
-from .errors import SimulationError as SimulationError
-from .fields import number as number
+from .base.errors import CapsizeWarning as CapsizeWarning
+from .base.errors import CoefficientWarning as CoefficientWarning
+from .base.errors import InputError as InputError
+from .base.errors import ParametricRollWarning as ParametricRollWarning
+from .base.errors import ShortWaveWarning as ShortWaveWarning
+from .base.errors import SimulationError as SimulationError
+from .base.fields import number as number
+from .base.now import Now as Now
+from .base.state import State as State
 from .files.build import load_case as load_case
 from .files.build import load_fleet as load_fleet
 from .files.gz import read_gz as read_gz
@@ -25,8 +23,6 @@ from .hull.hydrostatics import hydrostatics as hydrostatics
 from .hull.righting import gz_curve as gz_curve
 from .hydro.coefficients import solve_hull as solve_hull
 from .hydro.database import Database as Database
-from .local_wave.vessel import LocalWaveVessel as LocalWaveVessel
-from .now import Now as Now
 from .sensors.accelerometer import Accelerometer as Accelerometer
 from .sensors.base import AbstractSensor as AbstractSensor
 from .sensors.imu import Imu as Imu
@@ -35,15 +31,18 @@ from .solve.result import Result as Result
 from .solve.simulate import simulate as simulate
 from .solve.step_size import steps_needed as steps_needed
 from .solve.stepper import Stepper as Stepper
-from .state import State as State
+from .studies.case import Case as Case
 from .studies.operability import Operability as Operability
 from .studies.parametric_roll import parametric_roll as parametric_roll
 from .studies.rao import rao as rao
 from .studies.sensitivities import sensitivity as sensitivity
 from .studies.statistics import Statistic as Statistic
 from .studies.sweeps import sweep as sweep
-from .track import Track as Track
-from .vessel import AbstractVessel as AbstractVessel
+from .vessels.base import AbstractVessel as AbstractVessel
+from .vessels.cummins.first_guess import local_wave_from as local_wave_from
+from .vessels.cummins.retardation import Retardation as Retardation
+from .vessels.cummins.vessel import CumminsVessel as CumminsVessel
+from .vessels.local_wave.vessel import LocalWaveVessel as LocalWaveVessel
 from .view.rao_plot import rao_plot as rao_plot
 from .view.retardation_plot import retardation_plot as retardation_plot
 from .view.scene import scene_page as scene_page
@@ -52,5 +51,6 @@ from .view.sweep_plots import sweep_plots as sweep_plots
 from .waves.field import Waves as Waves
 from .waves.scatter import Scatter as Scatter
 from .waves.sea import Sea as Sea
+from .waves.track import Track as Track
 
 __version__: str

@@ -11,7 +11,7 @@ import optax
 import threadpoolctl
 
 from diffsea import AbstractVessel, CoefficientWarning, InputError, ShortWaveWarning, Waves
-from diffsea.errors import ContradictionWarning, ParametricRollWarning, located
+from diffsea.base.errors import ContradictionWarning, ParametricRollWarning, located
 from diffsea.files.sections import validated
 from diffsea.solve.simulate import check_solver
 from identification.case import FitOptions

@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
-from diffsea.conventions import QUANTITIES
-from diffsea.errors import InputError, suggestion
+from diffsea.base.conventions import QUANTITIES
+from diffsea.base.errors import InputError, suggestion
+from diffsea.base.parameter import check_alternatives
 from diffsea.files.case import (
     CaseFile,
     TrackSection,
@@ -30,8 +31,7 @@ from diffsea.files.sections import (
     dotted,
     lower_case,
 )
-from diffsea.models import PARAMETERS
-from diffsea.parameter import check_alternatives
+from diffsea.vessels.models import PARAMETERS
 
 MOST_RECORDS = 200
 TRACK_COLUMNS = ("north", "east", "heading", "speed")

@@ -3,6 +3,7 @@
 import gc
 import math
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +12,8 @@ from typing import Annotated
 import typer
 
 import identification
-from diffsea import runtime
-from diffsea.cli import CasePath, Folder, Force, app, counter, plain_messages
-from diffsea.errors import import_extra
+from diffsea.base.errors import import_extra
+from diffsea.commands.cli import CasePath, Folder, Force, app, counter, plain_messages
 
 
 @contextmanager
@@ -43,11 +43,19 @@ def _check(case: Path, folder: Path, verb: str, force: bool) -> None:
     check_folder(folder, MAIN_FILES[verb], read_case(case, FitCase).inputs(case), force)
 
 
-def _prepare_page() -> None:
-    """The part of a report's time that does not depend on the fit."""
+def _load_plotly_while_compiling() -> None:
+    """A long lowering is followed by a long compilation, which leaves the interpreter idle."""
+    import jax.monitoring
+
     from diffsea.view import charts
 
-    charts.plotly()
+    loader = threading.Thread(target=charts.plotly)
+
+    def listen(event: str, duration_secs: float, **_: object) -> None:
+        if event.endswith("mlir_module_duration") and duration_secs > 0.1 and not loader.ident:
+            loader.start()
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
 
 
 @app.command()
@@ -65,7 +73,7 @@ def fit(
         _check(case, output, "fit", force)
         if sample:
             import_extra("blackjax", "bayes")
-        runtime.chores.append(_prepare_page)
+        _load_plotly_while_compiling()
         with _progress() as progress:
             result = identification.fit(case, progress=progress)
             if sample and result.converged:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 
-from diffsea.parameter import Parameter
+from diffsea.base.parameter import Parameter
 from identification.summary import Estimate, Notice
 
 _SAID = {"gmt": "GM", "gml": "GML", "rho": "water density", "wave_amplitude": "wave amplitude"}

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from diffsea import runtime  # sets float64 before any test imports JAX
+from diffsea.base import runtime  # sets float64 before any test imports JAX
 from identification.cli import app
 
 runtime.compile_sooner()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diffsea.cummins.tables import radiation_of
+from diffsea.vessels.cummins.tables import radiation_of
 
 
 def wave_loads(vessel, waves, ts):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from diffsea import InputError
-from diffsea.checkpoint import discard, opened
+from diffsea.base.checkpoint import discard, opened
 
 
 @pytest.mark.parametrize("fingerprint", ["first", "second"])

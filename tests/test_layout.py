@@ -10,25 +10,15 @@ ROOT = Path(__file__).parents[1]
 # Each line is one level.
 ORDER = {
     "diffsea": """
-        runtime conventions errors now
-        limits parameter overrides writing
-        reading checkpoint restoring
-        _jax
-        fields state kept
-        attachment waves track hull
+        base
+        waves hull
         hydro forces sensors
-        dynamics
-        equations
-        vessel
-        local_wave
-        cummins
-        solve models
-        case
+        vessels
+        solve frequency
         studies
         files
         view
         commands
-        cli
     """,
     "identification": """
         case summary
@@ -108,7 +98,7 @@ def test_no_module_imports_itself_by_way_of_others():
 
 @pytest.mark.parametrize(
     "folder",
-    ["diffsea.local_wave", "diffsea.cummins", "diffsea.forces", "diffsea.sensors"]
+    ["diffsea.vessels.local_wave", "diffsea.vessels.cummins", "diffsea.forces", "diffsea.sensors"]
     + [f"identification.likelihood.{kind}" for kind in ("temporal", "spectral")],
 )
 def test_nothing_outside_a_kinds_folder_asks_whether_an_object_is_of_that_kind(folder):

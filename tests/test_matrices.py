@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import diffsea
-from diffsea._jax.matrices import inverse, log_determinant
+from diffsea.base._jax.matrices import inverse, log_determinant
 from tests import hulls
 
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from diffsea.runtime import with_fused_loops
+from diffsea.base.runtime import with_fused_loops
 
 THRESHOLD = "xla_cpu_small_while_loop_byte_threshold"
 

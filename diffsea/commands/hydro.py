@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from diffsea.checkpoint import discard
-from diffsea.conventions import GRAVITY
-from diffsea.cummins.tables import contradictions_of, faults_of, radiation_of
-from diffsea.errors import CoefficientWarning, InputError, located
+from diffsea.base.checkpoint import discard
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import CoefficientWarning, InputError, located
+from diffsea.base.writing import staged
 from diffsea.files.case import CaseFile
 from diffsea.files.hulls import build_form, build_panels
 from diffsea.hydro.coefficients import solve_hull
 from diffsea.hydro.database import Database
-from diffsea.models import with_database_read
+from diffsea.vessels.cummins.tables import contradictions_of, faults_of, radiation_of
+from diffsea.vessels.models import with_database_read
 from diffsea.view import drawing
 from diffsea.view.lines_plan import lines_plan
 from diffsea.view.retardation_plot import retardation_plot
-from diffsea.writing import staged
 
 
 def _database(

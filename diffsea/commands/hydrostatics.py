@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from diffsea.errors import InputError, located
+from diffsea.base.errors import InputError, located
 from diffsea.files import ownership
 from diffsea.files.case import CaseFile
 from diffsea.files.hulls import build_form

@@ -5,19 +5,19 @@ from pathlib import Path
 import numpy as np
 import xarray
 
-from diffsea.case import Case
+from diffsea.base.errors import InputError, located
+from diffsea.base.writing import netcdf_bytes
 from diffsea.commands.studies import one_case, statistic_of
-from diffsea.errors import InputError, located
 from diffsea.files import ownership
 from diffsea.files.case import CaseFile
 from diffsea.files.scatter import read_scatter
 from diffsea.files.study_sections import OperabilitySection
+from diffsea.studies.case import Case
 from diffsea.studies.nordforsk import preset_limits
 from diffsea.studies.operability import Operability
-from diffsea.track import usual_speed
 from diffsea.view import operability_page
 from diffsea.view.title_block import title_of, vessel_of
-from diffsea.writing import netcdf_bytes
+from diffsea.waves.track import usual_speed
 
 _UNITS = {"operable": "%", "limiting_hs": "m"}
 

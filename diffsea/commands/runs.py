@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from diffsea.errors import located
+from diffsea.base.errors import located
+from diffsea.base.writing import staged
 from diffsea.files.build import build_cases
 from diffsea.files.case import CaseFile
 from diffsea.files.fleet import run_fleet
 from diffsea.files.series import write_series
-from diffsea.writing import staged
 
 
 def simulate(tables: CaseFile, path: Path, output: Path) -> str:

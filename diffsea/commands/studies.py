@@ -8,25 +8,25 @@ from pathlib import Path
 import numpy as np
 import xarray
 
-from diffsea.case import Case
-from diffsea.checkpoint import discard
-from diffsea.errors import InputError, located
+from diffsea.base.checkpoint import discard
+from diffsea.base.errors import InputError, located
+from diffsea.base.writing import netcdf_bytes, staged
 from diffsea.files import ownership
 from diffsea.files.build import build_cases
 from diffsea.files.case import CaseFile
 from diffsea.files.study_sections import StatisticsSection
 from diffsea.studies import sensitivities, sweeps, workers
 from diffsea.studies.batches import Status
+from diffsea.studies.case import Case
 from diffsea.studies.rao import rao as find_rao
 from diffsea.studies.rao import rao_table
 from diffsea.studies.statistics import Statistic
-from diffsea.track import StraightTrack
 from diffsea.view import drawing
 from diffsea.view.look import for_display, labelled
 from diffsea.view.rao_plot import rao_plot
 from diffsea.view.sensitivity_plot import sensitivity_plot
 from diffsea.view.sweep_plots import sweep_plots
-from diffsea.writing import netcdf_bytes, staged
+from diffsea.waves.track import StraightTrack
 
 CHECKPOINT = "unfinished.sqlite"
 

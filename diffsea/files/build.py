@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from diffsea.case import Case
-from diffsea.errors import InputError, located
+from diffsea.base.errors import InputError, located
+from diffsea.base.state import State
 from diffsea.files import case
 from diffsea.files.hulls import vessel_values
 from diffsea.files.table import TIME_NAMES, Table
-from diffsea.models import build_vessel
-from diffsea.state import State
-from diffsea.track import Track, usual_speed
+from diffsea.studies.case import Case
+from diffsea.vessels.models import build_vessel
 from diffsea.waves.field import Waves
 from diffsea.waves.sea import Sea, sum_of
+from diffsea.waves.track import Track, usual_speed
 
 
 def load_case(path: str | PathLike[str]) -> Case:

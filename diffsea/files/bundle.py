@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from diffsea import limits
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
+from diffsea.base.reading import as_text, read_text
 from diffsea.files import workbook
-from diffsea.reading import as_text, read_text
 
 # Each table's name in lower case, and a function that gives its text. Nothing is unpacked to disk.
 Bundle = dict[str, Callable[[], str]]

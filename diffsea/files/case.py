@@ -9,8 +9,11 @@ from typing import Annotated, Any, Literal, Self
 import tomli_w
 from pydantic import BeforeValidator, Field, model_validator
 
-from diffsea import limits, models, restoring
-from diffsea.errors import InputError, located
+from diffsea.base import limits, restoring
+from diffsea.base.errors import InputError, located
+from diffsea.base.parameter import check_alternatives
+from diffsea.base.reading import sisters
+from diffsea.base.writing import staged
 from diffsea.files.fhsim import read_fhsim
 from diffsea.files.hydro_sections import HullSection, HydroSection
 from diffsea.files.sections import (
@@ -35,9 +38,7 @@ from diffsea.files.study_sections import (
     StatisticsSection,
     SweepSection,
 )
-from diffsea.parameter import check_alternatives
-from diffsea.reading import sisters
-from diffsea.writing import staged
+from diffsea.vessels import models
 
 # The keys whose values are paths, relative to the case.
 FILE_KEYS = ("file", "result", "database", "gz_file", "scatter")

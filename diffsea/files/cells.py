@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from diffsea.errors import InputError
+from diffsea.base.errors import InputError
 
 _MISSING = ["", "-", "--", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"]
 

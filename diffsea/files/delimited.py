@@ -9,8 +9,8 @@ from itertools import islice
 
 import pandas as pd
 
-from diffsea import limits
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
 from diffsea.files.units import plain, split_header
 
 _SPACES = r"\s+"

@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from diffsea import limits
-from diffsea.errors import InputError, located, suggestion
-from diffsea.reading import read_bytes
+from diffsea.base import limits
+from diffsea.base.errors import InputError, located, suggestion
+from diffsea.base.reading import read_bytes
 
 _VESSEL_KEYS = {
     "Length": "length",

@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Mapping
 
-from diffsea.case import Case
-from diffsea.errors import InputError, SimulationError
+from diffsea.base.errors import InputError, SimulationError
 from diffsea.solve.result import Result
+from diffsea.studies.case import Case
 
 
 def run_fleet(cases: Mapping[str, Case]) -> dict[str, Result]:

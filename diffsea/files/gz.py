@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from diffsea.errors import located
+from diffsea.base.errors import located
 from diffsea.files.table import Table
 from diffsea.hull.gz_table import GZTable
 

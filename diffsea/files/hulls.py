@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from diffsea import models
-from diffsea.errors import InputError, located
+from diffsea.base.errors import InputError, located
 from diffsea.files.case import CaseFile
 from diffsea.files.hydro_sections import HullSection
 from diffsea.files.offsets import Offsets, OffsetTable
@@ -17,6 +16,7 @@ from diffsea.hull.gz_table import GZTable
 from diffsea.hull.hydrostatics import hydrostatics
 from diffsea.hydro import shapes
 from diffsea.hydro.hull import Hull
+from diffsea.vessels import models
 
 
 def _fractions(table: OffsetTable, section: HullSection) -> Offsets | None:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diffsea import limits
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
+from diffsea.base.reading import read_text
 from diffsea.files.delimited import cells_of
-from diffsea.reading import read_text
 
 Offsets = tuple[np.ndarray, np.ndarray, np.ndarray]
 # What stands where a waterline passes below the hull.

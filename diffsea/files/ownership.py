@@ -9,8 +9,8 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from diffsea.errors import InputError
-from diffsea.writing import check_writable, staged
+from diffsea.base.errors import InputError
+from diffsea.base.writing import check_writable, staged
 
 CHECKSUMS = ".diffsea-checksums"
 # What each command always writes into its folder. The first file is that command's alone.

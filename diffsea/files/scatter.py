@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from diffsea import limits
-from diffsea.errors import InputError, located
+from diffsea.base import limits
+from diffsea.base.errors import InputError, located
+from diffsea.base.reading import read_text
 from diffsea.files import cells, units, workbook
 from diffsea.files.delimited import cells_of, parse_delimited
 from diffsea.files.table import Table
-from diffsea.reading import read_text
 from diffsea.waves.scatter import Scatter
 
 _HEIGHTS = ("hs", "hm0", "height", "significant wave height", "significant height", "swh")

@@ -9,9 +9,9 @@ from typing import Annotated, Any, TypeVar
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from diffsea import limits
-from diffsea.errors import InputError, located, suggestion
-from diffsea.reading import read_text
+from diffsea.base import limits
+from diffsea.base.errors import InputError, located, suggestion
+from diffsea.base.reading import read_text
 
 
 def lower_case(value: Any) -> Any:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from diffsea import limits
-from diffsea.errors import InputError
-from diffsea.writing import netcdf_bytes, staged
+from diffsea.base import limits
+from diffsea.base.errors import InputError
+from diffsea.base.writing import netcdf_bytes, staged
 
 if TYPE_CHECKING:
     from diffsea.solve.result import Column, Result

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from diffsea import limits
-from diffsea.errors import InputError, located, suggestion
+from diffsea.base import limits
+from diffsea.base.errors import InputError, located, suggestion
+from diffsea.base.reading import read_text
 from diffsea.files import cells, ticks, units
 from diffsea.files.delimited import parse_delimited
 from diffsea.files.series import read_netcdf
 from diffsea.files.workbook import WORKBOOKS, read_parquet, read_workbook
-from diffsea.reading import read_text
 
 TIME_NAMES = (
     "time",

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from diffsea.base.parameter import overlay
 from diffsea.files.case import FILE_KEYS
 from diffsea.files.sections import lower_case
-from diffsea.parameter import overlay
-from diffsea.track import StraightTrack, Track
 from diffsea.waves.field import Waves
+from diffsea.waves.track import StraightTrack, Track
 
 
 def with_values(table: Mapping[str, Any], values: Mapping[str, float]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import math
 import re
 
-from diffsea.errors import InputError
+from diffsea.base.errors import InputError
 
 
 def _spellings(*groups: tuple[float, str]) -> dict[str, float]:

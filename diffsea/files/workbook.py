@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from diffsea import limits
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
 from diffsea.files.delimited import parse_delimited
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import jax
 from jaxtyping import ArrayLike
 
-from diffsea._jax.tracing import abstract
-from diffsea.attachment import Attachment
-from diffsea.conventions import QUANTITIES, SIX_MODES
-from diffsea.errors import InputError, located, suggestion
-from diffsea.now import Now
+from diffsea.base._jax.tracing import abstract
+from diffsea.base.attachment import Attachment
+from diffsea.base.conventions import QUANTITIES, SIX_MODES
+from diffsea.base.errors import InputError, located, suggestion
+from diffsea.base.now import Now
 from diffsea.waves.field import Waves
 
 _VISIBLE = ("time", "sea", *(name for name, (_, order) in QUANTITIES.items() if order < 2))

@@ -4,9 +4,9 @@ from typing import ClassVar
 
 from jaxtyping import Array
 
-from diffsea.fields import number
+from diffsea.base.fields import number
+from diffsea.base.now import Now
 from diffsea.forces.base import AbstractForce
-from diffsea.now import Now
 
 
 class CubicStiffness(AbstractForce):

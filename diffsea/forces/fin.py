@@ -5,9 +5,9 @@ from typing import ClassVar
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from diffsea.fields import number
+from diffsea.base.fields import number
+from diffsea.base.now import Now
 from diffsea.forces.base import AbstractForce
-from diffsea.now import Now
 
 
 class SaturatingFin(AbstractForce):

@@ -8,12 +8,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import CoefficientWarning, InputError
-from diffsea.fields import number
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import CoefficientWarning, InputError
+from diffsea.base.fields import number
+from diffsea.base.now import Now
 from diffsea.forces.base import AbstractForce
 from diffsea.hull.ikeda import Particulars, ikeda_damping
-from diffsea.now import Now
 
 # The amplitudes in rad over which the damping is matched, as in MSC.1/Circ.1627.
 _AMPLITUDES = np.radians(np.linspace(1, 25, 13))

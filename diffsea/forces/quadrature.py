@@ -1,6 +1,6 @@
 """The linear equivalent of any function, over the values that its inputs take.
 
-In a Gaussian sea the best linear stand-in for a force is its Jacobian, averaged over the Gaussian.
+In a Gaussian sea the best linear equivalent of a force is its Jacobian, averaged over the Gaussian.
 In a regular wave it is its first harmonic, which by Green's theorem is the Jacobian averaged over
 the inside of the ellipse that the inputs trace. Each average is a sum of secants over cells that
 tile one input's range, so a jump, such as dry friction's, counts in full.
@@ -14,6 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 from scipy import special
+
+from diffsea.base._jax.numerics import cholesky
 
 _CELLS = 64
 # No input varies by less than this in SI, so that a secant is a derivative and not 0 / 0.
@@ -78,16 +80,6 @@ def _normal_points(dimensions: int, count: int) -> np.ndarray:
     return np.vstack([points, -points])
 
 
-def _square_root(correlation: Array) -> Array:
-    """Cholesky's factor, by columns. A regular wave's inputs leave all but two of them empty."""
-    columns = []
-    for k in range(len(correlation)):
-        column = correlation[:, k] / jnp.sqrt(jnp.maximum(correlation[k, k], 1e-9))
-        correlation = correlation - jnp.outer(column, column)
-        columns.append(column)
-    return jnp.stack(columns, axis=1)
-
-
 def equivalent(
     function: Callable[[Array], Array], spread: Spread, rule: Rule
 ) -> tuple[Float[Array, " output"], Float[Array, "output input"]]:
@@ -100,7 +92,7 @@ def equivalent(
         return jnp.dot(rule.of_values, at(rule.centres)), jacobian
 
     correlation = jnp.fill_diagonal(spread.covariance / jnp.outer(std, std), 1, inplace=False)
-    points = _normal_points(count, 2 * count + 16) @ _square_root(correlation).T
+    points = _normal_points(count, 2 * count + 16) @ cholesky(correlation).T
 
     def along(unit: Array) -> tuple[Array, Array]:
         """Given one input, the others are their regression on it and a scatter about that."""

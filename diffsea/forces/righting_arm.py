@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
+from diffsea.base.now import Now
 from diffsea.forces.base import AbstractForce
 from diffsea.hull.gz_table import GZTable
-from diffsea.now import Now
 
 # No side is a wall this far, and the formula's tangent would grow without end.
 _STEEPEST_WALL = np.radians(75)

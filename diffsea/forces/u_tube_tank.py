@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from jaxtyping import Array
 
-from diffsea.conventions import GRAVITY
-from diffsea.fields import number
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.fields import number
+from diffsea.base.now import Now
 from diffsea.forces.base import AbstractForce
-from diffsea.now import Now
 
 
 class UTubeTank(AbstractForce):

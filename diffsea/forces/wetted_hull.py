@@ -8,11 +8,11 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
-from diffsea._jax.derivatives import stored_in_loop
-from diffsea.conventions import MODES
+from diffsea.base._jax.derivatives import stored_in_loop
+from diffsea.base.conventions import MODES
+from diffsea.base.now import Now
 from diffsea.forces.base import AbstractForce
 from diffsea.hull.strips import ACROSS, DOWNWARDS, Strips
-from diffsea.now import Now
 from diffsea.waves.dispersion import pressure_decay
 from diffsea.waves.field import Waves
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diffsea.conventions import GRAVITY
+from diffsea.base.conventions import GRAVITY
 from diffsea.hull import criteria, parametric
 from diffsea.hull.form import HullForm
 from diffsea.hull.gz_table import GZTable

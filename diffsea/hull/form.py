@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from diffsea.errors import CoefficientWarning, InputError, located, suggestion
+from diffsea.base.errors import CoefficientWarning, InputError, located, suggestion
 from diffsea.hull import lines, sections, skin
 from diffsea.hull.immersion import Solid, tips
 from diffsea.hull.mesh_files import Triangles, read_triangles

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from diffsea._jax.namespace import namespace_of
-from diffsea.errors import CoefficientWarning, InputError
+from diffsea.base._jax.namespace import namespace_of
+from diffsea.base.errors import CoefficientWarning, InputError
 from diffsea.hull.form import HullForm
 from diffsea.hull.hydrostatics import hydrostatics
 from diffsea.hull.righting import gz_curve

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from diffsea._jax.namespace import namespace_of
+from diffsea.base._jax.namespace import namespace_of
 from diffsea.hull.form import HullForm
 from diffsea.hull.immersion import wet_shares
 from diffsea.hull.skin import area_vectors
@@ -56,18 +56,17 @@ def hydrostatics(
     """
     draught = hull.draught if draught is None else draught
     draught = namespace_of(draught).asarray(draught, dtype=float)[()]
-    volume, moments, waterplane = hull.solid.upright(draught)
-    area, kb = waterplane[0, 0], draught + moments[2] / volume
-    lcf = waterplane[0, 1] / area
-    bmt, bml = waterplane[2, 2] / volume, (waterplane[1, 1] - area * lcf**2) / volume
+    immersed = hull.solid.upright(draught)
+    volume, bmt, bml = immersed.volume, immersed.bmt, immersed.bml
+    kb = draught + immersed.centre[2]
     return Hydrostatics(
         draught=draught,
         volume=volume,
         mass=rho * volume,
-        waterplane_area=area,
+        waterplane_area=immersed.waterplane[0, 0],
         wetted_area=_wetted_area(hull, draught),
-        lcb=moments[0] / volume,
-        lcf=lcf,
+        lcb=immersed.centre[0],
+        lcf=immersed.lcf,
         kb=kb,
         bmt=bmt,
         bml=bml,

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from diffsea._jax.namespace import namespace_of
-from diffsea.conventions import GRAVITY
+from diffsea.base._jax.namespace import namespace_of
+from diffsea.base.conventions import GRAVITY
 from diffsea.hull.ikeda_waves import wave_damping
 
 # Of the hulls behind the regression. Outside it, a ratio is held at the nearer end.

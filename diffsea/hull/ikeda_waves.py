@@ -5,7 +5,7 @@ Each table is a polynomial in as many variables as it has axes, with the highest
 
 from typing import Any
 
-from diffsea._jax.namespace import namespace_of
+from diffsea.base._jax.namespace import namespace_of
 
 # By KG over draught, block coefficient, and breadth over draught.
 _HEIGHT = [

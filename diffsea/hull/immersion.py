@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from diffsea._jax.namespace import namespace_of
+from diffsea.base._jax.namespace import namespace_of
 from diffsea.hull.mesh_files import Triangles
 from diffsea.hull.skin import area_vectors
 
@@ -17,6 +17,24 @@ class Immersed(NamedTuple):
     volume: Any
     moments: Any
     waterplane: Any
+
+    @property
+    def centre(self) -> Any:
+        """Of buoyancy."""
+        return self.moments / self.volume
+
+    @property
+    def lcf(self) -> Any:
+        """The centre of flotation's x."""
+        return self.waterplane[0, 1] / self.waterplane[0, 0]
+
+    @property
+    def bmt(self) -> Any:
+        return self.waterplane[2, 2] / self.volume
+
+    @property
+    def bml(self) -> Any:
+        return (self.waterplane[1, 1] - self.waterplane[0, 0] * self.lcf**2) / self.volume
 
 
 def _products(corners: Any) -> Any:

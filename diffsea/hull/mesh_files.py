@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from diffsea import limits
-from diffsea.errors import InputError, import_extra
-from diffsea.reading import read_bytes, read_text
+from diffsea.base import limits
+from diffsea.base.errors import InputError, import_extra
+from diffsea.base.reading import read_bytes, read_text
 
 Triangles = Float[np.ndarray, "triangle 3 3"]
 _OF_CAD = (".stl", ".obj", ".ply", ".off")

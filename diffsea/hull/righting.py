@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from diffsea._jax.namespace import namespace_of
-from diffsea.errors import InputError
+from diffsea.base._jax.namespace import namespace_of
+from diffsea.base.errors import InputError
 from diffsea.hull.form import HullForm
 from diffsea.hull.immersion import Solid
 

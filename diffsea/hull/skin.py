@@ -8,8 +8,8 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
-from diffsea import limits
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
 from diffsea.hull.mesh_files import Triangles, halved
 
 Faces = Int[np.ndarray, "triangle 3"]

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from diffsea._jax.namespace import namespace_of
+from diffsea.base._jax.namespace import namespace_of
 from diffsea.hull import sections
 from diffsea.hull.form import HullForm
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diffsea.conventions import SIX_MODES
+from diffsea.base.conventions import SIX_MODES
 from diffsea.hydro.database import Database
 
 # A point's distance from its neighbours' curve, over the coefficient's peak, that makes a spike.

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import Akima1DInterpolator
 
-from diffsea import limits
-from diffsea.checkpoint import opened
-from diffsea.errors import CoefficientWarning, InputError, suggestion
+from diffsea.base import limits
+from diffsea.base.checkpoint import opened
+from diffsea.base.errors import CoefficientWarning, InputError, suggestion
 from diffsea.hydro import frequencies
 from diffsea.hydro.axes import MIRROR, TURN
 from diffsea.hydro.database import Database

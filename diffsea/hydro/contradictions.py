@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from diffsea.conventions import GRAVITY, SIX_MODES
+from diffsea.base.conventions import GRAVITY, SIX_MODES
 from diffsea.hydro import long_waves
 from diffsea.hydro.database import Database
 from diffsea.waves.dispersion import wavenumber

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Complex, Float
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import InputError, located
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import InputError, located
+from diffsea.base.writing import netcdf_bytes, staged
 from diffsea.hull.form import HullForm
-from diffsea.writing import netcdf_bytes, staged
 
 Matrix = Float[np.ndarray, "6 6"]
 # Half a turn about x, from y to port and z up to y to starboard and z down.
@@ -185,7 +185,7 @@ class Database:
         return length, self.waterplane_area / length, draught
 
     def __repr__(self) -> str:
-        """With a digest of all its numbers, by which kept traces tell databases apart."""
+        """With a digest of all its numbers, by which cached traces tell databases apart."""
         names = (
             part.name for part in fields(self) if part.name not in ("method", "form", "family")
         )

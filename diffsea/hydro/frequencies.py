@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diffsea.conventions import GRAVITY
+from diffsea.base.conventions import GRAVITY
 from diffsea.hydro.hull import Hull
 
 # On either side of tau = 1/4, the nearest frequencies' distances from it, over it.

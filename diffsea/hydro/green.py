@@ -12,8 +12,8 @@ import numpy as np
 from jaxtyping import Complex, Float
 from scipy import special
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import InputError
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import InputError
 from diffsea.hydro.exponential_integral import remainder
 
 # Waves shorter than this share of the pulsating ones have no effect that float64 could hold.

@@ -1,4 +1,4 @@
-"""A hull's wetted surface in panels, and its hydrostatics. Here y is to port and z is up."""
+"""A hull's wetted surface in panels. Here y is to port and z is up."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float, Int
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import InputError
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import InputError
 from diffsea.hull.form import HullForm
+from diffsea.hull.immersion import Immersed, Solid
 
 
 @dataclass(frozen=True)
@@ -122,17 +123,15 @@ class Hull:
                 "into the water."
             )
 
-    def _integral(self, x: int, y: int, z: int) -> float:
-        """Of `x^a y^b z^c n_z` over the whole hull; exact up to the second degree."""
-        corners = self.half.triangles
-        middles = (corners + np.roll(corners, 1, axis=2)) / 2
-        values = np.prod(middles ** [x, y, z], axis=-1).mean(axis=-1)
-        return 2 * float(np.sum(values * self.half.triangle_areas[..., 2]))
+    @cached_property
+    def immersed(self) -> Immersed:
+        """The hydrostatics of both halves. Gauss's theorem needs no lid at z = 0."""
+        return Solid(self.half.both_sides.triangles.reshape(-1, 3, 3)).upright(0.0)
 
     @property
     def volume(self) -> float:
         """In m^3."""
-        return self._integral(0, 0, 1)
+        return float(self.immersed.volume)
 
     @property
     def size(self) -> tuple[float, float, float]:
@@ -143,12 +142,12 @@ class Hull:
 
     @property
     def buoyancy_centre(self) -> Float[np.ndarray, " 3"]:
-        return np.array([self._integral(1, 0, 1), 0, self._integral(0, 0, 2) / 2]) / self.volume
+        return self.immersed.centre * [1, 0, 1]
 
     @property
     def bm(self) -> float:
         """The transverse metacentre's height over the centre of buoyancy, in m."""
-        return -self._integral(0, 2, 0) / self.volume
+        return float(self.immersed.bmt)
 
     @property
     def km(self) -> float:
@@ -157,13 +156,13 @@ class Hull:
 
     def restoring(self, centre: np.ndarray, rho: float) -> Float[np.ndarray, "6 6"]:
         """About a CG that lies over the centre of buoyancy, in SI."""
-        area, first, second = (-self._integral(power, 0, 0) for power in range(3))
-        pendulum = self.volume * (self.buoyancy_centre[2] - centre[2])
-        matrix = np.zeros((6, 6))
+        immersed, matrix = self.immersed, np.zeros((6, 6))
+        area, lever = immersed.waterplane[0, 0], centre[0] - immersed.lcf
+        bg = centre[2] - immersed.centre[2]
         matrix[2, 2] = area
-        matrix[2, 4] = matrix[4, 2] = centre[0] * area - first
-        matrix[3, 3] = pendulum - self._integral(0, 2, 0)
-        matrix[4, 4] = pendulum + second - 2 * centre[0] * first + centre[0] ** 2 * area
+        matrix[2, 4] = matrix[4, 2] = area * lever
+        matrix[3, 3] = self.volume * (immersed.bmt - bg)
+        matrix[4, 4] = self.volume * (immersed.bml - bg) + area * lever**2
         return rho * GRAVITY * matrix
 
     @property

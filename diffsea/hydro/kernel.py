@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from diffsea.errors import import_extra
+from diffsea.base.errors import import_extra
 
 BLOCK = 32
 _ARCTAN = Chebyshev.interpolate(lambda s: np.arctan(s**0.5) / s**0.5, 10, domain=(0, 1))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from diffsea.conventions import GRAVITY
+from diffsea.base.conventions import GRAVITY
 from diffsea.waves.dispersion import wavenumber
 
 # The wavenumber times half the hull's length, under which a wave is long.

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from jaxtyping import Complex, Float
 
-from diffsea import limits
-from diffsea.conventions import GRAVITY
-from diffsea.errors import CoefficientWarning, InputError, import_extra
+from diffsea.base import limits
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import CoefficientWarning, InputError, import_extra
 from diffsea.hydro import frequencies
 from diffsea.hydro.axes import MIRROR, TURN
 from diffsea.hydro.hull import Hull, Panels

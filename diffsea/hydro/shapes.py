@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-from diffsea import limits
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
 from diffsea.hull import sections
 from diffsea.hull.form import HullForm, immersed_points
 from diffsea.hull.hydrostatics import Hydrostatics, hydrostatics

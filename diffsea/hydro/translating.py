@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import InputError
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import InputError
 from diffsea.hydro import frequencies, green
 from diffsea.hydro.hull import Panels
 from diffsea.hydro.panel_method import Influence, Loads, PanelMethod

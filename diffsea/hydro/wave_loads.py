@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from jaxtyping import Complex, Float
 
-from diffsea.conventions import GRAVITY
+from diffsea.base.conventions import GRAVITY
 from diffsea.hydro.axes import MIRROR
 from diffsea.hydro.hull import Panels
 

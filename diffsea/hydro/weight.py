@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import CoefficientWarning
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import CoefficientWarning
 from diffsea.hydro.long_waves import excess_gm
 
 

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from jaxtyping import Array
 
-from diffsea.conventions import GRAVITY, ROTATIONS
-from diffsea.now import Now
+from diffsea.base.conventions import GRAVITY, ROTATIONS
+from diffsea.base.now import Now
 from diffsea.sensors.base import AbstractSensor
 
 

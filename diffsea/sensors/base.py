@@ -12,13 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Complex, Float
 
-from diffsea._jax.tracing import abstract
-from diffsea.attachment import Attachment
-from diffsea.conventions import ENDINGS, QUANTITIES, SIX_MODES
-from diffsea.errors import InputError, suggestion
-from diffsea.fields import description_of, descriptions_in, number
-from diffsea.now import Now
-from diffsea.parameter import Parameter
+from diffsea.base._jax.tracing import abstract
+from diffsea.base.attachment import Attachment
+from diffsea.base.conventions import ENDINGS, QUANTITIES, SIX_MODES
+from diffsea.base.errors import InputError, suggestion
+from diffsea.base.fields import description_of, descriptions_in, number
+from diffsea.base.now import Now
+from diffsea.base.parameter import Parameter
 from diffsea.sensors.electronics import low_pass, passed_through
 
 Vector = Callable[[int], Any]

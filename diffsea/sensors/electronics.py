@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Array, Complex, Float
 from scipy import fft
 
-from diffsea._jax.tracing import require
+from diffsea.base._jax.tracing import require
 
 
 def low_pass(ratio: Float[Array, " n"], order: int) -> Complex[Array, " n"]:

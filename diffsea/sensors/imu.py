@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from jaxtyping import Array
 
-from diffsea.now import Now
+from diffsea.base.now import Now
 from diffsea.sensors.accelerometer import Accelerometer
 
 

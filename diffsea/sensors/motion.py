@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from jaxtyping import Array
 
-from diffsea.conventions import QUANTITIES
-from diffsea.now import Now
+from diffsea.base.conventions import QUANTITIES
+from diffsea.base.now import Now
 from diffsea.sensors.base import AbstractSensor
 
 

@@ -15,11 +15,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from diffsea._jax.interpolation import hermite, hermite_slope, lagrange
-from diffsea.dynamics import Parts
-from diffsea.equations import Equations
+from diffsea.base._jax.interpolation import hermite, hermite_slope, lagrange
 from diffsea.solve.load_table import SETTLING_ROWS, load_table, merged
 from diffsea.solve.voyage import Series, Voyage
+from diffsea.vessels.dynamics import Parts
+from diffsea.vessels.equations import Equations
 
 # A block's first steps, in filter time constants. They widen as the filter's start-up dies
 # away, so that a filter far faster than the even step is still integrated to fourth order.

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from diffsea.dynamics import Parts
-from diffsea.equations import Equations
-from diffsea.restoring import CAPSIZED
+from diffsea.base.restoring import CAPSIZED
 from diffsea.solve.result import Result
+from diffsea.vessels.dynamics import Parts
+from diffsea.vessels.equations import Equations
 
 # The heel in rad up to which a step must be accurate. Few vessels come back from further.
 _RECOVERABLE = np.radians(60)

@@ -8,19 +8,19 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Complex, Float
 
-from diffsea import fields
-from diffsea._jax.interpolation import lagrange
-from diffsea.conventions import GRAVITY
-from diffsea.errors import InputError
-from diffsea.parameter import Parameter
+from diffsea.base import fields
+from diffsea.base._jax.interpolation import lagrange
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import InputError
+from diffsea.base.parameter import Parameter
+from diffsea.base.state import State
 from diffsea.sensors.base import AbstractSensor
 from diffsea.solve.methods import Adaptive, Blocks
 from diffsea.solve.simulate import Outcome, solve_voyage
 from diffsea.solve.voyage import Voyage
-from diffsea.state import State
-from diffsea.track import Track
-from diffsea.vessel import AbstractVessel
+from diffsea.vessels.base import AbstractVessel
 from diffsea.waves.field import Waves
+from diffsea.waves.track import Track
 
 
 class Reading(NamedTuple):

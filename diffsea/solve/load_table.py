@@ -8,12 +8,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from diffsea._jax.derivatives import stored
-from diffsea._jax.interpolation import LAGRANGE_COEFFICIENTS, STENCIL
+from diffsea.base._jax.derivatives import stored
+from diffsea.base._jax.interpolation import LAGRANGE_COEFFICIENTS, STENCIL
 from diffsea.solve.turning import raw_loads
 from diffsea.solve.voyage import Voyage
-from diffsea.track import StraightTrack
 from diffsea.waves.phasor import cos_sin
+from diffsea.waves.track import StraightTrack
 
 # Rows at the start of a table that may still hold the filter's own start-up.
 SETTLING_ROWS = 8

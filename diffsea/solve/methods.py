@@ -13,10 +13,10 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
-from diffsea import limits
-from diffsea.dynamics import Parts
+from diffsea.base import limits
 from diffsea.solve.step_size import ErrorModel
 from diffsea.solve.voyage import Series, Voyage, vector_field
+from diffsea.vessels.dynamics import Parts
 
 if TYPE_CHECKING:
     import diffrax

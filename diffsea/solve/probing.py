@@ -11,8 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from diffsea.dynamics import Parts
-from diffsea.equations import Equations
+from diffsea.vessels.dynamics import Parts
+from diffsea.vessels.equations import Equations
 
 # Octaves of harmonics, by their first order. An octave stands for the order `_TYPICAL` times that.
 _OCTAVES, _TYPICAL = (8, 16, 32, 64, 128), 21 / 16

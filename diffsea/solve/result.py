@@ -9,8 +9,8 @@ import jax
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from diffsea.conventions import HORIZONTAL_MODES, LOAD_UNITS, MODES, MOTION_UNITS
-from diffsea.state import State
+from diffsea.base.conventions import HORIZONTAL_MODES, LOAD_UNITS, MODES, MOTION_UNITS
+from diffsea.base.state import State
 
 if TYPE_CHECKING:
     import pandas as pd

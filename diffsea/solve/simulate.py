@@ -11,22 +11,22 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
-from diffsea import limits
-from diffsea._jax.batching import cases_in, few_at_a_time
-from diffsea._jax.tracing import as_float, known, require, require_positive
-from diffsea.conventions import HORIZONTAL_MODES, MODES
-from diffsea.dynamics import Parts
-from diffsea.equations import state_names
-from diffsea.errors import CapsizeWarning, InputError, SimulationError
+from diffsea.base import limits
+from diffsea.base._jax.batching import cases_in, few_at_a_time
+from diffsea.base._jax.tracing import as_float, known, require, require_positive
+from diffsea.base.conventions import HORIZONTAL_MODES, MODES
+from diffsea.base.errors import CapsizeWarning, InputError, SimulationError
+from diffsea.base.state import State
 from diffsea.solve import capsize
 from diffsea.solve.methods import Adaptive, Blocks
 from diffsea.solve.result import Horizontal, Result
 from diffsea.solve.voyage import Voyage, initial_vector, picked, state_of
-from diffsea.state import State
-from diffsea.track import Track
-from diffsea.vessel import AbstractVessel
+from diffsea.vessels.base import AbstractVessel
+from diffsea.vessels.dynamics import Parts
+from diffsea.vessels.equations import state_names
 from diffsea.waves.field import Waves
 from diffsea.waves.phasor import cos_sin
+from diffsea.waves.track import Track
 
 if TYPE_CHECKING:
     import diffrax

@@ -12,15 +12,15 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from diffsea._jax.kept import brief
-from diffsea._jax.matrices import product
-from diffsea.dynamics import Parts
+from diffsea.base._jax.cache import unoptimised_jit
+from diffsea.base._jax.matrices import product
+from diffsea.base.state import State
 from diffsea.solve import capsize, probing
 from diffsea.solve.voyage import Voyage, initial_vector
-from diffsea.state import State
-from diffsea.track import Track
-from diffsea.vessel import AbstractVessel
+from diffsea.vessels.base import AbstractVessel
+from diffsea.vessels.dynamics import Parts
 from diffsea.waves.field import Waves
+from diffsea.waves.track import Track
 
 # The error that no result may exceed, and the one aimed at before the motions are known.
 TOLERANCE = 1e-4
@@ -195,7 +195,7 @@ class ErrorModel:
         return self.duration / self.longest_step(peaks, TOLERANCE)
 
 
-@brief
+@unoptimised_jit
 def steps_of(voyage: Voyage, initial: State | None, start: Array, end: Array) -> Array:
     """`steps_needed`, not rounded, for values that may be traced."""
     return ErrorModel(voyage, initial_vector(voyage, initial, start), start, end).steps()

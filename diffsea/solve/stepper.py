@@ -7,16 +7,16 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from diffsea._jax.tracing import as_float, require_positive
+from diffsea.base._jax.tracing import as_float, require_positive
+from diffsea.base.state import State
 from diffsea.solve.methods import Blocks
 from diffsea.solve.result import Result
 from diffsea.solve.simulate import solve_voyage
 from diffsea.solve.step_size import steps_needed
 from diffsea.solve.voyage import Voyage
-from diffsea.state import State
-from diffsea.track import SampledTrack, Track
-from diffsea.vessel import AbstractVessel
+from diffsea.vessels.base import AbstractVessel
 from diffsea.waves.field import Waves
+from diffsea.waves.track import SampledTrack, Track
 
 
 class Stepper(eqx.Module):

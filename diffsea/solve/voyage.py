@@ -6,13 +6,13 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from diffsea.conventions import HORIZONTAL_MODES, MODES
-from diffsea.equations import Equations, state_names
-from diffsea.errors import InputError, suggestion
-from diffsea.state import State
-from diffsea.track import StraightTrack, Track
-from diffsea.vessel import AbstractVessel
+from diffsea.base.conventions import HORIZONTAL_MODES, MODES
+from diffsea.base.errors import InputError, suggestion
+from diffsea.base.state import State
+from diffsea.vessels.base import AbstractVessel
+from diffsea.vessels.equations import Equations, state_names
 from diffsea.waves.field import Waves
+from diffsea.waves.track import StraightTrack, Track
 
 
 class Voyage(eqx.Module):

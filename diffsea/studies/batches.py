@@ -12,12 +12,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from diffsea import limits
-from diffsea.case import Case
-from diffsea.conventions import MOTION_UNITS
+from diffsea.base import limits
+from diffsea.base.conventions import MOTION_UNITS
 from diffsea.solve.methods import Blocks
 from diffsea.solve.simulate import solve_voyage
 from diffsea.solve.step_size import steps_of
+from diffsea.studies.case import Case
 from diffsea.studies.statistics import Measure, Statistic, evaluate
 
 # Steps times cases that are solved at once. On a CPU, a batch should stay in the cache.

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import qmc
 
-from diffsea import limits
-from diffsea.case import Case
-from diffsea.errors import InputError, located
+from diffsea.base import limits
+from diffsea.base.errors import InputError, located
+from diffsea.studies.case import Case
 from diffsea.waves.field import Waves
 
 Ranges = Mapping[str, tuple[float, float]]

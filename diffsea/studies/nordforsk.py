@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import InputError, suggestion
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import InputError, suggestion
 
 # RMS vertical and lateral acceleration at the bridge in g, and RMS roll in degrees. For a kind of
 # ship also RMS vertical acceleration at the bow in g, and the probability of slamming there.

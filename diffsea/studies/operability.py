@@ -12,18 +12,18 @@ import numpy as np
 import xarray
 from jaxtyping import Array, Float
 
-from diffsea import limits as sizes
-from diffsea._jax.tracing import known
-from diffsea.case import Case
-from diffsea.errors import CoefficientWarning, InputError
+from diffsea.base import limits as sizes
+from diffsea.base._jax.tracing import known
+from diffsea.base.errors import CoefficientWarning, InputError
+from diffsea.frequency.moments import Seas, moments
+from diffsea.studies.case import Case
 from diffsea.studies.propagation import NORMAL_95, Fitted
-from diffsea.studies.spectral_moments import Seas, moments
 from diffsea.studies.statistics import Statistic, by_name, limits_in_si
-from diffsea.track import Track
-from diffsea.vessel import AbstractVessel
+from diffsea.vessels.base import AbstractVessel
 from diffsea.waves.field import Waves
 from diffsea.waves.scatter import Scatter
 from diffsea.waves.spectra import JONSWAP_BAND, jonswap_shape
+from diffsea.waves.track import Track
 
 # The waves' frequencies; a spread sea's directions; and the most periods that are solved for.
 _FREQUENCIES, _DIRECTIONS, _MOST_PERIODS = 512, 72, 40

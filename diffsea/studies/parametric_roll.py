@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import xarray
 
-from diffsea import limits
-from diffsea.cummins.pumping import gm_in_waves, roll_decay
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
 from diffsea.hull.parametric import threshold_height
-from diffsea.track import Track
+from diffsea.vessels.cummins.pumping import gm_in_waves, roll_decay
 from diffsea.waves.field import Waves
+from diffsea.waves.track import Track
 
 
 def parametric_roll(vessel: Any, period: Any, speed: Any = None, direction: float = np.pi) -> Any:

@@ -10,10 +10,10 @@ import numpy as np
 import pydantic
 import xarray
 
-from diffsea import limits
-from diffsea.case import Case
-from diffsea.errors import InputError, located
-from diffsea.reading import read_text
+from diffsea.base import limits
+from diffsea.base.errors import InputError, located
+from diffsea.base.reading import read_text
+from diffsea.studies.case import Case
 
 NORMAL_95 = 1.959964
 

@@ -13,19 +13,19 @@ import pandas as pd
 import xarray
 from jaxtyping import Array
 
-from diffsea import limits
-from diffsea.conventions import MOTION_UNITS
-from diffsea.equations import Equations
-from diffsea.errors import SimulationError
+from diffsea.base import limits
+from diffsea.base.conventions import MOTION_UNITS
+from diffsea.base.errors import SimulationError
+from diffsea.frequency.lines import steady_lines
 from diffsea.solve.methods import Blocks
 from diffsea.solve.simulate import solve_voyage
 from diffsea.solve.step_size import steps_of
 from diffsea.solve.voyage import Voyage
-from diffsea.studies.linearised import steady_lines
 from diffsea.studies.signals import Point, at_point
-from diffsea.track import Track
-from diffsea.vessel import AbstractVessel
+from diffsea.vessels.base import AbstractVessel
+from diffsea.vessels.equations import Equations
 from diffsea.waves.field import Waves
+from diffsea.waves.track import Track
 
 # A wave amplitude in m at which every vessel is linear.
 _SMALL = 1e-9

@@ -12,16 +12,16 @@ import numpy as np
 import xarray
 from jaxtyping import Array
 
-from diffsea.case import Case
-from diffsea.errors import InputError, SimulationError
+from diffsea.base.errors import InputError, SimulationError
+from diffsea.frequency.lines import steady_lines
 from diffsea.solve.methods import Blocks
 from diffsea.solve.simulate import solve_voyage
 from diffsea.studies.batches import usual_steps
+from diffsea.studies.case import Case
 from diffsea.studies.design import Design, Ranges, is_seed
-from diffsea.studies.linearised import steady_lines
 from diffsea.studies.propagation import Fitted, propagate
 from diffsea.studies.statistics import Measure, Statistic, Statistics, by_name, evaluate, unit_of
-from diffsea.track import StraightTrack
+from diffsea.waves.track import StraightTrack
 
 # The components in which a spectrum is drawn for the mean over phases.
 _FINE = 3000

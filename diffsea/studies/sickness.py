@@ -5,7 +5,7 @@ import math
 import jax.numpy as jnp
 from jaxtyping import Array, Complex, Float
 
-from diffsea._jax.interpolation import hermite
+from diffsea.base._jax.interpolation import hermite
 
 
 def weighting(omega: Float[Array, " n"]) -> Complex[Array, " n"]:

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Complex, Float
 
-from diffsea.conventions import ENDINGS, GRAVITY, MOTION_UNITS
-from diffsea.errors import InputError
+from diffsea.base.conventions import ENDINGS, GRAVITY, MOTION_UNITS
+from diffsea.base.errors import InputError
 from diffsea.solve.result import Result
 from diffsea.waves.field import Waves
 

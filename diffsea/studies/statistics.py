@@ -7,14 +7,14 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Complex, Float
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import InputError, suggestion
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import InputError, suggestion
+from diffsea.frequency.lines import Lines, root
 from diffsea.solve.result import Result
 from diffsea.solve.voyage import Voyage
-from diffsea.studies.linearised import Lines, root
 from diffsea.studies.sickness import weighted, weighting
 from diffsea.studies.signals import Point, Signal, signals_of
-from diffsea.vessel import AbstractVessel
+from diffsea.vessels.base import AbstractVessel
 
 Measure = Callable[[Result], Array]
 

@@ -13,11 +13,11 @@ import jax
 import numpy as np
 import xarray
 
-from diffsea.case import Case
-from diffsea.checkpoint import Checkpoint, opened
-from diffsea.errors import InputError
+from diffsea.base.checkpoint import Checkpoint, opened
+from diffsea.base.errors import InputError
 from diffsea.studies import workers
 from diffsea.studies.batches import IN_A_ROW, PROBES, Batches, Status, usual_steps
+from diffsea.studies.case import Case
 from diffsea.studies.design import Design, Ranges, is_seed
 from diffsea.studies.statistics import (
     Measure,

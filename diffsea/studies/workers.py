@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from diffsea.errors import InputError, SimulationError, import_extra
+from diffsea.base.errors import InputError, SimulationError, import_extra
 from diffsea.studies.batches import Batches
 
 Part = tuple[int, np.ndarray]

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray
 
-from diffsea.conventions import MOTION_UNITS
+from diffsea.base.conventions import MOTION_UNITS
 from diffsea.view.charts import Chart, Traces, axis, band, colour
 from diffsea.view.look import FAINT, for_display
 from diffsea.view.pages import number, render_page

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from diffsea.conventions import SIX_MODES
-from diffsea.cummins.tables import radiation_of
+from diffsea.base.conventions import SIX_MODES
 from diffsea.hydro.database import Database
+from diffsea.vessels.cummins.tables import radiation_of
 from diffsea.view import drawing
 from diffsea.view.look import MEASURED, PREDICTED
 

@@ -8,11 +8,11 @@ import equinox as eqx
 import numpy as np
 from plotly.offline import get_plotlyjs
 
-from diffsea import limits
-from diffsea.case import Case
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
 from diffsea.files.fleet import run_fleet
 from diffsea.solve.result import Result
+from diffsea.studies.case import Case
 from diffsea.view.charts import colour
 from diffsea.view.hull_shape import prism
 from diffsea.view.pages import render_page

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 
-from diffsea.conventions import GRAVITY
+from diffsea.base.conventions import GRAVITY
 from diffsea.hull.assessment import Assessment, Chart
 from diffsea.hull.parametric import STEEPNESS
 from diffsea.view import drawing

@@ -11,7 +11,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from diffsea.case import in_si
+from diffsea.studies.case import in_si
 from diffsea.studies.design import is_seed
 from diffsea.view import drawing
 from diffsea.view.look import ALARM, FAINT, MEASURED, for_display, labelled

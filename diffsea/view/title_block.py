@@ -4,9 +4,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from diffsea.errors import InputError
+from diffsea.base.errors import InputError
 from diffsea.files.case import CaseFile
-from diffsea.vessel import AbstractVessel
+from diffsea.vessels.base import AbstractVessel
 from diffsea.view.pages import number
 
 _PARTICULARS = (("length", 1, "m long"), ("breadth", 1, "m wide"), ("mass", 1e3, "t"))

@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
-from diffsea._jax.namespace import namespace_of
-from diffsea.conventions import GRAVITY
+from diffsea.base._jax.namespace import namespace_of
+from diffsea.base.conventions import GRAVITY
 
 # Past this k h, tanh(k h) is 1 in float64.
 _DEEP = 20.0

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
-from diffsea import limits
-from diffsea._jax.namespace import namespace_of
-from diffsea._jax.tracing import (
+from diffsea.base import limits
+from diffsea.base._jax.namespace import namespace_of
+from diffsea.base._jax.tracing import (
     as_float,
     known,
     optional_float,
@@ -18,7 +18,7 @@ from diffsea._jax.tracing import (
     require_finite,
     require_positive,
 )
-from diffsea.errors import InputError
+from diffsea.base.errors import InputError
 from diffsea.waves import dispersion, spectra
 
 

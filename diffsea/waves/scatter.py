@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from diffsea import limits
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
 from diffsea.waves.spectra import jonswap_shape
 
 # So many evenly spaced heights are the middles of classes. Fewer are single seas, each of which is

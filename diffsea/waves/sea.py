@@ -13,8 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from diffsea._jax.tracing import as_float, known, optional_float
-from diffsea.errors import InputError
+from diffsea.base._jax.tracing import as_float, known, optional_float
+from diffsea.base.errors import InputError
 from diffsea.waves import spectra
 from diffsea.waves.field import Waves
 

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
-from diffsea._jax.kept import brief
+from diffsea.base._jax.cache import unoptimised_jit
 
 # Frequencies over the peak frequency. JONSWAP has under 0.2% of its energy outside them.
 JONSWAP_BAND = np.linspace(0.5, 5.0, 4501)
@@ -45,7 +45,7 @@ def _spread(power: ArrayLike, count: int, key: PRNGKeyArray) -> Float[Array, " n
     return jnp.interp(quantiles, share / share[-1], angles)
 
 
-@brief
+@unoptimised_jit
 def draw_components(
     omega: Float[Array, " grid"],
     density: Float[Array, " grid"],
@@ -75,7 +75,7 @@ def draw_components(
     return variance, frequency, angle, phase
 
 
-@brief
+@unoptimised_jit
 def jonswap_components(
     hs: Array, tp: Array, direction: Array, gamma: Array, *drawing: Any
 ) -> Components:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from diffsea import InputError
-from diffsea.conventions import GRAVITY
+from diffsea.base.conventions import GRAVITY
 from identification.inference.estimates import Estimates
 from identification.records.peaks import decrement
 from identification.summary import Condition, Estimate, RecordSummary

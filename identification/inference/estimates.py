@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diffsea.conventions import SIX_MODES
-from diffsea.studies.derived import DESCRIPTIONS, Quantity, derive
+from diffsea.base.conventions import SIX_MODES
+from diffsea.vessels.derived import DESCRIPTIONS, Quantity, derive
 from identification.inference.uncertainty import Linearisation, Posterior, Spread
 from identification.problem import trust
 from identification.problem.setup import Trial

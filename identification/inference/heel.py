@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from diffsea import AbstractVessel
-from diffsea.restoring import CAPSIZED
-from diffsea.studies.righting import righting_moment
+from diffsea.base.restoring import CAPSIZED
+from diffsea.vessels.righting import righting_moment
 from identification.inference.estimates import Estimates
 from identification.summary import Notice
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from diffsea.conventions import SIX_MODES
+from diffsea.base.conventions import SIX_MODES
 from identification.inference.amendments import withhold
 from identification.inference.diagnostics import diagnose
 from identification.inference.estimates import Estimates

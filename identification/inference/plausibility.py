@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from diffsea import AbstractVessel, InputError
-from diffsea.conventions import GRAVITY
+from diffsea.base.conventions import GRAVITY
 from identification.inference.amendments import withhold
 from identification.inference.estimates import Estimates
 from identification.records.measurement import Measurement

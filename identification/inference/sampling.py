@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Array, PRNGKeyArray
 
-from diffsea import InputError, SimulationError, limits
-from diffsea.errors import import_extra
+from diffsea import InputError, SimulationError
+from diffsea.base import limits
+from diffsea.base.errors import import_extra
 from identification.inference.uncertainty import Linearisation, Posterior
 from identification.inference.verdict import every_estimate
 from identification.summary import Notice, Sampled, Sampling, Summary

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diffsea.conventions import MODES
+from diffsea.base.conventions import MODES
 from identification.inference.campaign import conditions
 from identification.inference.estimates import Estimates, Judged
 from identification.inference.plausibility import impossible_sea

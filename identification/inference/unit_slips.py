@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from diffsea.conventions import ROTATIONS
+from diffsea.base.conventions import ROTATIONS
 from identification.likelihood.objective import Objective
 from identification.problem.setup import Problem
 from identification.summary import Notice

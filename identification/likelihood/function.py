@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from diffsea._jax.kept import kept
+from diffsea.base._jax.cache import cached_jit
 
 # Threads take turns to start a solve, so that only one of them compiles it. The solves overlap.
 _DISPATCH = threading.Lock()
@@ -71,7 +71,7 @@ class AbstractFunction(eqx.Module):
         return 8
 
 
-@kept
+@cached_jit
 def _linearise(function: AbstractFunction, inputs: Inputs, x: Array, *weighing: Any) -> dict:
     def residuals(x: Array) -> tuple[Array, Evaluation]:
         found = function(inputs, x, *weighing)

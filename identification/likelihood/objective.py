@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diffsea import limits
-from diffsea.errors import located
+from diffsea.base import limits
+from diffsea.base.errors import located
 from identification.likelihood.base import AbstractLikelihood, Term
 from identification.likelihood.function import Focus
 from identification.likelihood.spectral.likelihood import SpectralLikelihood

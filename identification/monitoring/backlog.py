@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from diffsea import InputError, limits
-from diffsea.errors import located
+from diffsea import InputError
+from diffsea.base import limits
+from diffsea.base.errors import located
 from identification.records.formats.contents import Contents, Request
 from identification.records.formats.kinds import read_contents
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from diffsea import InputError
-from diffsea.errors import StillRecordError
+from diffsea.base.errors import StillRecordError
 from identification.case import FitCase
 from identification.inference.uncertainty import Linearisation
 from identification.monitoring.backlog import WILD, Backlog

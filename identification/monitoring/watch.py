@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from diffsea import AbstractVessel, InputError, SimulationError
-from diffsea.errors import StillRecordError
-from diffsea.parameter import overlay
+from diffsea.base.errors import StillRecordError
+from diffsea.base.parameter import overlay
 from identification.api import fit_measured
 from identification.case import FitOptions, MonitorOptions
 from identification.inference.uncertainty import Linearisation

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from diffsea import AbstractVessel, InputError, limits
-from diffsea.errors import located
+from diffsea import AbstractVessel, InputError
+from diffsea.base import limits
+from diffsea.base.errors import located
 from diffsea.files.sections import validated
 from identification.api import one_blas_thread
 from identification.case import FitOptions, MonitorOptions

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from diffsea import InputError, fields
-from diffsea.conventions import GRAVITY, MODES
-from diffsea.models import DRAUGHT, PARAMETERS, lacking
+from diffsea import InputError
+from diffsea.base import fields
+from diffsea.base.conventions import GRAVITY, MODES
+from diffsea.vessels.models import DRAUGHT, PARAMETERS, lacking
 from identification.case import SENSOR, Prior
 from identification.problem.plan import Plan
 from identification.records.measurement import Measurement

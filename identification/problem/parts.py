@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from diffsea import AbstractVessel, InputError, Track
-from diffsea.errors import located
-from diffsea.track import passage
+from diffsea.base.errors import located
+from diffsea.waves.track import passage
 from identification.records.decays import find_decays
 from identification.records.legs import find_legs
 from identification.records.measurement import LEAST_SAMPLES, Measurement

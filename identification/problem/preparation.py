@@ -7,14 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from diffsea import AbstractVessel, InputError, fields, models
-from diffsea.conventions import MODES, SIX_MODES
-from diffsea.errors import located
+from diffsea import AbstractVessel, InputError
+from diffsea.base import fields
+from diffsea.base.conventions import MODES, SIX_MODES
+from diffsea.base.errors import located
+from diffsea.base.parameter import Parameter
 from diffsea.files.case import CaseFile
 from diffsea.files.hulls import with_files_read
 from diffsea.files.sections import validated
-from diffsea.parameter import Parameter
 from diffsea.solve.instrumented import sensor_descriptions
+from diffsea.vessels import models
 from identification.case import FitOptions, Freed
 from identification.problem import dimensions, trust
 from identification.problem.plan import Plan

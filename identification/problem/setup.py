@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from diffsea import AbstractVessel, InputError, read_gz
-from diffsea.conventions import MODES
-from diffsea.errors import located
-from diffsea.parameter import Parameter
+from diffsea.base.conventions import MODES
+from diffsea.base.errors import located
+from diffsea.base.parameter import Parameter
 from diffsea.solve.instrumented import Instrumented
-from diffsea.track import usual_speed
+from diffsea.waves.track import usual_speed
 from identification.case import FitOptions, Prior
 from identification.problem import trust
 from identification.problem.conditions import owners

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from diffsea import AbstractVessel, InputError
-from diffsea.conventions import MODES
+from diffsea.base.conventions import MODES
 from identification.case import FitOptions, Prior
 from identification.records.measurement import Measurement
 

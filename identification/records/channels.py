@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from diffsea import AbstractSensor, InputError
-from diffsea.conventions import QUANTITIES, ROTATIONS
-from diffsea.errors import suggestion
+from diffsea.base.conventions import QUANTITIES, ROTATIONS
+from diffsea.base.errors import suggestion
 from diffsea.files.table import Table
 from diffsea.solve.instrumented import Reading
 from identification.case import SENSOR, RecordOptions

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from diffsea.errors import located
+from diffsea.base.errors import located
 from diffsea.files.build import build_track, build_waves
 from diffsea.files.case import RandomTrain
 from diffsea.files.hulls import vessel_values

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from diffsea import AbstractSensor, Track, Waves
-from diffsea.conventions import MOTION_UNITS, QUANTITIES, SIX_MODES
+from diffsea.base.conventions import MOTION_UNITS, QUANTITIES, SIX_MODES
 from diffsea.solve.instrumented import Reading
 from identification.case import RecordOptions
 from identification.records.channels import key_of

@@ -8,10 +8,11 @@ import numpy as np
 import scipy
 from scipy import fft, ndimage
 
-from diffsea import InputError, Track, Waves, limits
-from diffsea.conventions import GRAVITY
-from diffsea.track import StraightTrack, poses_at
+from diffsea import InputError, Track, Waves
+from diffsea.base import limits
+from diffsea.base.conventions import GRAVITY
 from diffsea.waves.dispersion import wavenumber
+from diffsea.waves.track import StraightTrack, poses_at
 from identification.case import Probe
 
 # Two probes separate the incident from the reflected wave unless their spacing is within a

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError, Track
-from diffsea.errors import StillRecordError, located
+from diffsea.base.errors import StillRecordError, located
 from diffsea.files.table import TIME_NAMES, Table
 from diffsea.files.units import split_header
 from identification.records import faults, probes

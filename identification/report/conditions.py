@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from diffsea.base.writing import as_text
 from diffsea.view.look import labelled
-from diffsea.writing import as_text
 from identification.inference.verdict import verdict
 from identification.summary import Condition, Summary
 

@@ -9,12 +9,12 @@ import pandas as pd
 import tomli_w
 
 from diffsea import MotionSensor
-from diffsea.conventions import MODES, MOTION_UNITS
-from diffsea.equations import state_names
+from diffsea.base.conventions import MODES, MOTION_UNITS
+from diffsea.base.parameter import overlay
 from diffsea.files.sections import lower_case
 from diffsea.files.unbuild import components_csv, repointed, track_table, with_values
-from diffsea.models import DRAUGHT
-from diffsea.parameter import overlay
+from diffsea.vessels.equations import state_names
+from diffsea.vessels.models import DRAUGHT
 from identification.case import SENSOR, FitOptions
 from identification.inference.answer import Answer
 from identification.inference.verdict import every_estimate, status_of, verdict

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diffsea.overrides import overridden
-from diffsea.studies.derived import DESCRIPTIONS
+from diffsea.base.overrides import overridden
+from diffsea.vessels.derived import DESCRIPTIONS
 from diffsea.view.pages import day, number
 from diffsea.view.title_block import title_of, vessel_of
 from identification.inference import verdict

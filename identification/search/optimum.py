@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from diffsea import SimulationError
-from diffsea.studies.derived import derive
+from diffsea.vessels.derived import derive
 from identification.likelihood.base import RESONANT, STRUCTURED
 from identification.likelihood.function import Focus
 from identification.likelihood.objective import Objective, Point

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diffsea.studies.derived import derive
+from diffsea.vessels.derived import derive
 from identification.likelihood.base import Oscillator
 from identification.likelihood.objective import Objective
 from identification.search.trust_region import descend

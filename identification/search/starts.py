@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from diffsea.studies.derived import derive
+from diffsea.vessels.derived import derive
 from identification.likelihood.base import STRUCTURED, Oscillator
 from identification.likelihood.function import Focus
 from identification.likelihood.objective import Point

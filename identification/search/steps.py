@@ -9,7 +9,7 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from diffsea._jax.namespace import namespace_of
+from diffsea.base._jax.namespace import namespace_of
 
 # A user's transformation starts afresh once its direction reaps under this share of the reduction
 # that the Gauss-Newton step would.

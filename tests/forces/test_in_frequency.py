@@ -10,8 +10,8 @@ from scipy import special
 
 import diffsea
 from diffsea import InputError, LocalWaveVessel, Track, Waves
+from diffsea.base.parameter import froude_scaling
 from diffsea.forces.quadrature import GAUSSIAN, HARMONIC, Spread, equivalent
-from diffsea.parameter import froude_scaling
 from tests import fittings, reference
 from tests.fittings import TANK, Fin
 from tests.reference import WORKBOAT

@@ -12,7 +12,7 @@ import pytest
 
 import diffsea
 from diffsea import InputError, LocalWaveVessel, Waves
-from diffsea.cummins.tables import radiation_of
+from diffsea.vessels.cummins.tables import radiation_of
 from identification import Record, fit, monitor
 from tests import convolution, fittings, reference, sea_logs, trials
 from tests.fittings import ROLL, TANK, Fin

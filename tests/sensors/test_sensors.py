@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 import diffsea
 from diffsea import Accelerometer, InputError, MotionSensor
-from diffsea.conventions import SIX_MODES
+from diffsea.base.conventions import SIX_MODES
 
 TS = np.arange(1200) / 20
 

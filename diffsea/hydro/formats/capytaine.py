@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import xarray
 
-from diffsea.conventions import GRAVITY
-from diffsea.errors import CoefficientWarning, InputError
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import CoefficientWarning, InputError
 from diffsea.hydro.axes import MIRROR, has_mirror_symmetry
 from diffsea.hydro.formats.netcdf import DOFS, NAMES, SQUARE
 from diffsea.waves.dispersion import wavenumber

@@ -5,8 +5,8 @@ from typing import Any
 
 import xarray
 
-from diffsea import limits
-from diffsea.errors import InputError
+from diffsea.base import limits
+from diffsea.base.errors import InputError
 from diffsea.hydro.formats.capytaine import read_capytaine
 from diffsea.hydro.formats.netcdf import SOURCE, read_own
 from diffsea.hydro.formats.wamit import read_wamit

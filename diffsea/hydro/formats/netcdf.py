@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import xarray
 
-from diffsea.conventions import SIX_MODES
-from diffsea.errors import InputError
+from diffsea.base.conventions import SIX_MODES
+from diffsea.base.errors import InputError
 from diffsea.hull.form import HullForm
 
 SOURCE, _FORMAT = "diffsea hydro", 1

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from diffsea import limits
-from diffsea.errors import InputError, located
+from diffsea.base import limits
+from diffsea.base.errors import InputError, located
+from diffsea.base.reading import read_bytes, sisters
 from diffsea.hydro.axes import has_mirror_symmetry
-from diffsea.reading import read_bytes, sisters
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?"
 _LEADING = re.compile(rf"(?:[\s,]*{_NUMBER}(?![^\s,+!-]))*")

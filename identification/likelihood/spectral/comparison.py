@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from diffsea._jax.hermitian import entries
+from diffsea.base._jax.hermitian import entries
 from identification.likelihood.base import POOR, STRUCTURED, Comparison, Term
 from identification.likelihood.spectral.periodogram import Periodogram
 from identification.likelihood.spectral.resonance import why_not_shown

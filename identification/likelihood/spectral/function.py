@@ -14,8 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Complex, Float
 
-from diffsea._jax.hermitian import congruence, entries, pack, transformed, unpack
-from diffsea._jax.matrices import inverse, inverse_root, log_determinant
+from diffsea.base._jax.hermitian import congruence, entries, pack, transformed, unpack
+from diffsea.base._jax.matrices import inverse, inverse_root, log_determinant
 from identification.likelihood.function import AbstractFunction, Evaluation, Focus, Inputs
 from identification.likelihood.spectral.response import Response
 

@@ -12,10 +12,10 @@ import numpy as np
 from scipy import ndimage
 
 from diffsea import InputError
-from diffsea.conventions import GRAVITY, MODES
-from diffsea.studies.oscillators import check_oscillators
-from diffsea.track import passage
-from diffsea.waves import encounter
+from diffsea.base.conventions import GRAVITY, MODES
+from diffsea.frequency import encounter
+from diffsea.frequency.oscillators import check_oscillators
+from diffsea.waves.track import passage
 from identification.likelihood import base
 from identification.likelihood.base import AbstractLikelihood, Agreement, Oscillator
 from identification.likelihood.function import Outputs

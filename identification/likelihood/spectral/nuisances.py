@@ -22,7 +22,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from diffsea.waves.encounter import Grid
+from diffsea.frequency.encounter import Grid
 from identification.case import Prior
 from identification.likelihood.spectral.periodogram import Periodogram
 from identification.likelihood.spectral.response import LEG_DAMPING

@@ -15,13 +15,13 @@ import numpy as np
 from jaxtyping import Array, Complex, Float
 
 from diffsea import AbstractVessel, Waves
-from diffsea._jax.derivatives import change_of_sum, stored, tangent_model, through_few_outputs
-from diffsea._jax.hermitian import congruence, entries, sandwich, transformed, unpack
-from diffsea._jax.matrices import product
+from diffsea.base._jax.derivatives import change_of_sum, stored, tangent_model, through_few_outputs
+from diffsea.base._jax.hermitian import congruence, entries, sandwich, transformed, unpack
+from diffsea.base._jax.matrices import product
 from diffsea.forces.linearised import Affine
+from diffsea.frequency.encounter import Grid
+from diffsea.frequency.oscillators import Oscillators
 from diffsea.solve.instrumented import Instrumented
-from diffsea.studies.oscillators import Oscillators
-from diffsea.waves.encounter import Grid
 from diffsea.waves.phasor import cos_sin
 from diffsea.waves.smooth_seas import spreading, two_trains
 from identification.likelihood.function import Inputs
@@ -188,7 +188,7 @@ class Response(eqx.Module):
 
         def linearised(x: Array, loads: Array) -> list[Affine]:
             widths = self.points * jnp.log(self.points[1] / self.points[0])
-            return near(x)[2].stand_ins(unpack(_at_points(loads) * widths))
+            return near(x)[2].equivalents(unpack(_at_points(loads) * widths))
 
         def transfer(few: tuple[Array, list[Affine]]) -> Complex[Array, "point channel mode"]:
             *_, oscillators, sensors = near(few[0])

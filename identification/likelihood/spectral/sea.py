@@ -6,15 +6,15 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
-from diffsea._jax.kept import brief
-from diffsea.waves.encounter import Grid
+from diffsea.base._jax.cache import unoptimised_jit
+from diffsea.frequency.encounter import Grid
 from diffsea.waves.smooth_seas import spreading, two_trains
 from identification.summary import Sea
 
-_spreading = brief(spreading)
+_spreading = unoptimised_jit(spreading)
 
 
-@brief
+@unoptimised_jit
 def _trains_with_jacobian(x: Array, omega: Array) -> tuple[Array, Array]:
     trains = x.reshape(2, 3)
     return two_trains(trains, omega), jax.jacfwd(two_trains)(trains, omega).reshape(-1, 6)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from diffsea import AbstractVessel
-from diffsea.conventions import GRAVITY
-from diffsea.studies.righting import righting_moment
+from diffsea.base.conventions import GRAVITY
+from diffsea.vessels.righting import righting_moment
 
 # The smoothing's standard deviation, in periods.
 _WIDTH = 1 / 12

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diffsea.conventions import MOTION_UNITS
+from diffsea.base.conventions import MOTION_UNITS
 from diffsea.view.charts import Chart, axis, band, logarithmic, plain
 from diffsea.view.look import MEASURED, PREDICTED, for_display
 from diffsea.view.panels import Panel, curve, dots, in_panels, rule

@@ -15,18 +15,18 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from diffsea import State, Track, Waves
-from diffsea._jax.interpolation import lagrange
-from diffsea._jax.kept import brief
-from diffsea._jax.namespace import namespace_of
-from diffsea._jax.tracing import as_float
-from diffsea.conventions import HORIZONTAL_MODES, MODES
-from diffsea.dynamics import Parts
-from diffsea.equations import state_names
+from diffsea.base._jax.cache import unoptimised_jit
+from diffsea.base._jax.interpolation import lagrange
+from diffsea.base._jax.namespace import namespace_of
+from diffsea.base._jax.tracing import as_float
+from diffsea.base.conventions import HORIZONTAL_MODES, MODES
 from diffsea.solve.instrumented import Instrumented
 from diffsea.solve.methods import Adaptive, Blocks
 from diffsea.solve.simulate import Outcome
 from diffsea.solve.step_size import ErrorModel
 from diffsea.solve.voyage import Voyage, initial_vector
+from diffsea.vessels.dynamics import Parts
+from diffsea.vessels.equations import state_names
 from identification.likelihood.base import WAVE_AMPLITUDE
 from identification.likelihood.function import AbstractFunction, Evaluation, Focus, Inputs
 from identification.likelihood.temporal.misfit import SOLVER_ERROR
@@ -156,7 +156,7 @@ class TemporalFunction(AbstractFunction):
         return Evaluation(loss, whitened, details)
 
 
-@brief
+@unoptimised_jit
 def _step_counts(
     function: TemporalFunction, numbers: dict[str, Array], peaks: Parts
 ) -> tuple[Array, Array]:

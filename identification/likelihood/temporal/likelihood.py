@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self, cast
 import jax
 import numpy as np
 
-from diffsea import limits
-from diffsea.studies.derived import derive
+from diffsea.base import limits
+from diffsea.vessels.derived import derive
 from identification.likelihood import base
 from identification.likelihood.base import AbstractLikelihood, Agreement, Oscillator
 from identification.likelihood.function import Focus, Outputs

@@ -8,8 +8,8 @@ import scipy
 from scipy import fft
 
 from diffsea import AbstractVessel
-from diffsea.equations import state_names
-from diffsea.track import poses_at
+from diffsea.vessels.equations import state_names
+from diffsea.waves.track import poses_at
 from identification.case import Prior
 from identification.likelihood.temporal.function import DELAY, STATE_PARTS, state_name
 from identification.problem.setup import Trial

@@ -4,7 +4,7 @@ import equinox as eqx
 from jaxtyping import Array
 
 from diffsea import AbstractForce, AbstractVessel
-from diffsea.now import Now
+from diffsea.base.now import Now
 from identification.records.disturbances.base import (
     AbstractDisturbance,
     Nuisance,

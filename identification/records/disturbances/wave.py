@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jaxtyping import Array
 
 from diffsea import AbstractForce, AbstractVessel
-from diffsea.conventions import MOTION_UNITS
-from diffsea.now import Now
+from diffsea.base.conventions import MOTION_UNITS
+from diffsea.base.now import Now
 from identification.records.disturbances.base import (
     AbstractDisturbance,
     Nuisance,

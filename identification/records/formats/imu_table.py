@@ -3,7 +3,7 @@
 import numpy as np
 
 from diffsea import InputError
-from diffsea.conventions import QUANTITIES
+from diffsea.base.conventions import QUANTITIES
 from diffsea.files.table import Table
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu.channels import levelled

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from diffsea import InputError
-from diffsea.conventions import MODES
+from diffsea.base.conventions import MODES
 from diffsea.files import bundle
 from diffsea.files.table import Table
 from identification.records.formats import (

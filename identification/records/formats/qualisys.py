@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from diffsea import InputError, limits
-from diffsea.errors import suggestion
+from diffsea import InputError
+from diffsea.base import limits
+from diffsea.base.errors import suggestion
+from diffsea.base.reading import first_bytes, read_text
 from diffsea.files.delimited import parse_delimited
 from diffsea.files.table import Table
-from diffsea.reading import first_bytes, read_text
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu.levelling import unit_vector
 from identification.summary import Notice

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from diffsea import InputError
-from diffsea.errors import located
+from diffsea.base.errors import located
+from diffsea.base.reading import first_bytes
 from diffsea.files import bundle
 from diffsea.files.delimited import parse_delimited
 from diffsea.files.table import Table
-from diffsea.reading import first_bytes
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu.channels import levelled
 from identification.records.imu.streams import Recording, Stream, stream_of

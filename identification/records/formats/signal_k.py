@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diffsea import InputError, limits
+from diffsea import InputError
+from diffsea.base import limits
+from diffsea.base.reading import first_bytes, read_text
 from diffsea.files.ticks import shared_out
-from diffsea.reading import first_bytes, read_text
 from identification.records.formats.contents import Contents, Request, unsigned_heave
 from identification.summary import Notice
 

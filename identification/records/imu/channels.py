@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError
-from diffsea.conventions import GRAVITY
-from diffsea.errors import StillRecordError
-from diffsea.track import StraightTrack
+from diffsea.base.conventions import GRAVITY
+from diffsea.base.errors import StillRecordError
+from diffsea.waves.track import StraightTrack
 from identification.records.faults import runs
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu import handling, levelling

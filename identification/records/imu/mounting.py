@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Collection
 
 from diffsea import AbstractSensor, Imu, InputError, MotionSensor
-from diffsea.conventions import MODES
+from diffsea.base.conventions import MODES
 from identification.case import SENSOR
 from identification.records.record import Record
 

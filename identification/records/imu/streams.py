@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from diffsea import InputError, limits
+from diffsea import InputError
+from diffsea.base import limits
 from diffsea.files.table import Table
 
 _KINDS = {"gyroscope": "angular rate", "accelerometer": "acceleration", "heading": "angle"}

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from diffsea import InputError, limits
+from diffsea import InputError
+from diffsea.base import limits
+from diffsea.base.reading import first_bytes
 from diffsea.files.table import Table
-from diffsea.reading import first_bytes
 from identification.records.nmea.clock import Clock
 from identification.records.nmea.sentences import ATTITUDES, Sentences, second_sources
 

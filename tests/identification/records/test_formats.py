@@ -9,8 +9,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from diffsea import InputError
-from diffsea.conventions import MODES
-from diffsea.track import passage
+from diffsea.base.conventions import MODES
+from diffsea.waves.track import passage
 from identification import Record
 from identification.records.reading import measure
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import diffsea
-from diffsea import InputError, limits
-from diffsea.conventions import MODES
+from diffsea import InputError
+from diffsea.base import limits
+from diffsea.base.conventions import MODES
 from identification import Record
 from identification.records.decays import find_decays
 from identification.records.reading import measure
@@ -138,7 +139,7 @@ def test_the_gyroscopes_show_a_turn_and_gps_the_speed(tmp_path):
     texts = phones.sensor_logger_texts(recording)
     texts["Location.csv"] = "seconds_elapsed,speed\n0,-1\n1,3\n1500,3\n"
     track = measured(phones.zipped(tmp_path / "a.zip", texts)).track
-    before, after = (diffsea.track.passage(track, *span) for span in ((50, 650), (800, 1450)))
+    before, after = (diffsea.waves.track.passage(track, *span) for span in ((50, 650), (800, 1450)))
     assert np.degrees(after.heading - before.heading) == pytest.approx(60, abs=5)
     assert max(before.turn, after.turn) < np.radians(5)
     assert after.speed == pytest.approx(3, rel=0.01)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from diffsea import InputError
-from diffsea.track import passage
+from diffsea.waves.track import passage
 from identification import Record
 from identification.records.reading import measure
 

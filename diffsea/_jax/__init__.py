@@ -1,1 +1,0 @@
-"""JAX plumbing: traced values, small matrices, interpolation and kept traces."""

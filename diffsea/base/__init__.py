@@ -1,0 +1,1 @@
+"""What every folder shares: errors, limits, conventions, parameters and JAX plumbing."""

@@ -1,0 +1,1 @@
+"""JAX plumbing: traced values, small matrices, interpolation and the cache of traces."""

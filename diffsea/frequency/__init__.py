@@ -1,0 +1,1 @@
+"""Steady motion in the frequency domain, which studies and fits share."""

@@ -1,0 +1,1 @@
+"""The seam of a vessel, its equations, and the two kinds."""

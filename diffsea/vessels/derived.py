@@ -1,0 +1,70 @@
+"""Quantities that follow from a vessel's parameters, with their gradients."""
+
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array
+
+from diffsea.base._jax.cache import unoptimised_jit
+from diffsea.base.parameter import Parameter
+from diffsea.vessels.base import AbstractVessel
+
+DESCRIPTIONS = {
+    "heave_period": Parameter("Undamped heave period", "s", "positive", 0.5),
+    "roll_period": Parameter("Undamped roll period", "s", "positive", 0.5),
+    "pitch_period": Parameter("Undamped pitch period", "s", "positive", 0.5),
+    "heave_total_inertia": Parameter("Mass with added mass", "kg", "positive", 3, True),
+    "roll_total_inertia": Parameter(
+        "Roll inertia with added inertia", "kg m²", "positive", 5, True
+    ),
+    "pitch_total_inertia": Parameter(
+        "Pitch inertia with added inertia", "kg m²", "positive", 5, True
+    ),
+    "roll_linear_damping": Parameter(
+        "Linear roll damping", "N m s/rad", "non-negative", 4.5, True, is_damping=True
+    ),
+    "roll_drag_coefficient": Parameter(
+        "Quadratic roll damping over total inertia", "1/rad", "non-negative", is_damping=True
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A value in SI, and its derivative by each of the vessel's numbers."""
+
+    value: float
+    gradient: dict[str, float]
+
+
+@unoptimised_jit
+def _derive(vessel: AbstractVessel, x: Array) -> dict[str, Array]:
+    names = tuple(vessel.given())
+
+    def quantities(x: Array) -> dict[str, Array]:
+        ship, found = vessel.replace(**dict(zip(names, x, strict=True))), {}
+        for mode in ship.oscillating_modes:
+            found[f"{mode}_period"] = ship.natural_period(mode)
+            found[f"{mode}_total_inertia"] = ship.total_inertia(mode)
+            if mode == "roll":
+                critical = 4 * np.pi * ship.total_inertia(mode) / ship.natural_period(mode)
+                found["roll_linear_damping"] = critical * ship.value("roll_damping_ratio")
+                drag = ship.value("roll_quadratic_damping")
+                found["roll_drag_coefficient"] = drag / ship.total_inertia(mode)
+            if mode != "heave" and {"mass", "gmt", "gml", "kg"} & set(names):
+                height = "gmt" if mode == "roll" else "gml"
+                found[height] = ship.value(height)
+        return found
+
+    gradients, values = jax.jacfwd(lambda x: (quantities(x),) * 2, has_aux=True)(x)
+    return {name: jnp.append(gradients[name], value) for name, value in values.items()}
+
+
+def derive(vessel: AbstractVessel, changes: dict[str, float]) -> dict[str, Quantity]:
+    """Each mode's period, total inertia and GM, once `changes` are made to the vessel's numbers."""
+    given = vessel.given()
+    x = np.array([changes[n] if n in changes else float(value) for n, value in given.items()])
+    rows = {name: np.asarray(row).tolist() for name, row in _derive(vessel, x).items()}
+    return {n: Quantity(row[-1], dict(zip(given, row, strict=False))) for n, row in rows.items()}
