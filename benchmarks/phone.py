@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 import diffsea
 from identification import Record, fit
-from identification.wording import in_brief
+from identification.wording import with_interval
 from tests import hulls, loadings, phones, trials
 
 FREE = ["gmt", "roll_damping_ratio"]
@@ -45,7 +45,9 @@ def at_sea(seed):
     )
     guess = diffsea.local_wave_from(hulls.barge(0.8)).replace(gmt=0.5)
     phone, clean = (fit(guess, record, free=FREE).parameters["gmt"] for record in records)
-    print(f"{seed}: {in_brief(phone)} from the phone, {in_brief(clean)} from clean motions")
+    print(
+        f"{seed}: {with_interval(phone)} from the phone, {with_interval(clean)} from clean motions"
+    )
     return phone.value / clean.value - 1 if phone.interval and clean.interval else np.nan
 
 

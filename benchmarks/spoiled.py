@@ -1,6 +1,6 @@
 """How often a spoiled record gives a confident wrong number, and what a clean one pays for that.
 
-Each clean record is fitted again with no rival tried, to compare its intervals.
+Each clean record is fitted again with no alternative tried, to compare its intervals.
 """
 
 import argparse
@@ -42,7 +42,7 @@ def outcome(seed):
         if x.status == "identified" and abs(x.value - trial.truth[name]) > np.ptp(x.interval)
     ]
     if kind in spoiled.CLEAN:
-        with mock.patch("identification.inference.judgement.examined", lambda x, _: (x, [])):
+        with mock.patch("identification.findings.judgement.examined", lambda x, *_: (x, [])):
             before, after = widths(trial.fit()), widths(result)
         row["growth"] = max((after.get(n, np.inf) / x for n, x in before.items()), default=1.0)
     return row

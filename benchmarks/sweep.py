@@ -21,10 +21,8 @@ SEAS = {"hs": (0.5, 2), "tp": (6, 10), "towards_deg": (0, 360), "seed": (0, 10**
 def main():
     _, track, ts = trials.workload_w()
     sea = diffsea.Sea.jonswap(1.5, 7.0, np.radians(135), 1, spreading=2)
-    case, base = (
-        diffsea.Case(diffsea.LocalWaveVessel(**WORKBOAT), sea, ts, track),
-        baseline_seconds(),
-    )
+    case = diffsea.Case(diffsea.LocalWaveVessel(**WORKBOAT), sea, ts, track)
+    base = baseline_seconds()
     print(f"baseline: {1 / base:.2f} cases a second")
     met, times = True, {}
     for title, ranges, count, target in (

@@ -1,8 +1,15 @@
+from .alternatives.base import AbstractAlternative as AbstractAlternative
+from .alternatives.base import Proposal as Proposal
+from .alternatives.roll_moment import RollMoment as RollMoment
 from .api import fit as fit
 from .case import Prior as Prior
 from .monitoring.live import follow as follow
 from .monitoring.result import MonitorResult as MonitorResult
 from .monitoring.windows import monitor as monitor
+from .problem.problem import Problem as Problem
 from .records.record import Record as Record
 from .result import FitResult as FitResult
+from .search.solve import Solution as Solution
+from .search.solve import solve as solve
+from .summary import Finding as Finding
 from .summary import Summary as Summary

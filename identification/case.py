@@ -7,18 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
-from diffsea.base.conventions import QUANTITIES
-from diffsea.base.errors import InputError, suggestion
-from diffsea.base.parameter import check_alternatives
-from diffsea.files.case import (
+from diffsea import InputError
+from diffsea.base import QUANTITIES, check_alternatives, suggestion
+from diffsea.files import (
     CaseFile,
-    TrackSection,
-    Train,
-    VesselValues,
-    attachment_tables,
-    vessel_changes,
-)
-from diffsea.files.sections import (
     Dotted,
     FileName,
     LowerCase,
@@ -27,11 +19,17 @@ from diffsea.files.sections import (
     Range,
     Section,
     Text,
+    TrackSection,
+    Train,
+    VesselValues,
+    attachment_tables,
     check_keys,
     dotted,
     lower_case,
+    vessel_changes,
 )
-from diffsea.vessels.models import PARAMETERS
+from diffsea.vessels import PARAMETERS
+from identification.seas import SEAS, SeaKind
 
 MOST_RECORDS = 200
 TRACK_COLUMNS = ("north", "east", "heading", "speed")
@@ -162,7 +160,7 @@ Axis = Annotated[Literal["+x", "-x", "+y", "-y", "+z", "-z"], BeforeValidator(_s
 class RecordOptions(Freed):
     """How one record is read and fitted."""
 
-    sea: Annotated[Literal["calm", "waves", "probes", "spectrum", "unknown"], LowerCase]
+    sea: Annotated[Literal[*SEAS], LowerCase]  # pyright: ignore[reportInvalidTypeForm]
     columns: ByColumn = Field(default_factory=dict)
     units: Annotated[
         dict[str, str], Dotted, _channel_keys("time", *TRACK_COLUMNS, "gyroscope", "accelerometer")
@@ -186,12 +184,8 @@ class RecordOptions(Freed):
     is_held_out: bool = Field(default=False, alias="validate")
 
     @property
-    def is_spectral(self) -> bool:
-        return self.sea in ("spectrum", "unknown")
-
-    @property
-    def takes_waves(self) -> bool:
-        return self.sea in ("waves", "spectrum")
+    def kind(self) -> SeaKind:
+        return SEAS[self.sea]
 
     @property
     def direction(self) -> float:
@@ -201,14 +195,12 @@ class RecordOptions(Freed):
 
     @model_validator(mode="after")
     def _suits_the_sea(self) -> Self:
-        seas = dict.fromkeys(("probes", "towards_deg", "from_deg", "delay"), ("probes",))
-        seas |= {"fit_delay": ("waves", "probes"), "band": ("spectrum", "unknown")}
-        for key, suited in seas.items():
-            if getattr(self, key) and self.sea not in suited:
+        for key in (key for kind in SEAS.values() for key in kind.keys):
+            if getattr(self, key) and key not in self.kind.keys:
                 raise InputError(f'{key} has no effect with sea = "{self.sea}". Remove it.')
-        if self.sea == "probes":
+        if "probes" in self.kind.keys:
             if not self.probes:
-                raise InputError('sea = "probes" needs probes = [{ column, north, east }].')
+                raise InputError(f'sea = "{self.sea}" needs probes = [{{ column, north, east }}].')
             self.one_of("towards_deg", "from_deg")
         if len({probe.is_on_board for probe in self.probes}) > 1:
             raise InputError("some probes are fixed and some on board. Keep one kind.")
@@ -287,5 +279,6 @@ class FitCase(CaseFile):
         # The parameters of forces and sensors are known only once JAX has loaded.
         for freed in (self.fit, *self.records):
             names = [*freed.names, *self.fit.bounds]
-            freed.spelt_as([*PARAMETERS, *(name for name in names if "." in name)])
+            forces = self.vessel.get("forces", ())
+            freed.spelt_as([*PARAMETERS, *forces, *(name for name in names if "." in name)])
         return self

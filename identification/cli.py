@@ -12,8 +12,8 @@ from typing import Annotated
 import typer
 
 import identification
-from diffsea.base.errors import import_extra
-from diffsea.commands.cli import CasePath, Folder, Force, app, counter, plain_messages
+from diffsea.base import import_extra
+from diffsea.commands import CasePath, Folder, Force, app, counter, plain_messages
 
 
 @contextmanager
@@ -36,8 +36,7 @@ def _progress() -> Iterator[Callable[[str, int, float], None]]:
 
 def _check(case: Path, folder: Path, verb: str, force: bool) -> None:
     """Mistakes in the case or the folder show before JAX has to load."""
-    from diffsea.files.ownership import MAIN_FILES, check_folder
-    from diffsea.files.sections import read_case
+    from diffsea.files import MAIN_FILES, check_folder, read_case
     from identification.case import FitCase
 
     check_folder(folder, MAIN_FILES[verb], read_case(case, FitCase).inputs(case), force)

@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from diffsea import AbstractVessel
-from identification.inference.answer import Answer
+from diffsea.base import arrays_in
+from identification.findings.registry import completed
+from identification.report.answer import Answer
 from identification.summary import Estimate, Notice
 
 
@@ -47,9 +49,11 @@ class FitResult(Answer):
     @property
     def vessel(self) -> AbstractVessel:
         """The shared vessel with the fitted values."""
-        vessel = self.linearisation.problem.vessel
+        vessel = self.estimates.fit.setup.vessel
         fitted = self.parameters | self.summary.nuisances
-        return vessel.replace(**{n: x.value for n, x in fitted.items() if n in vessel.described})
+        values = {n: x.value for n, x in fitted.items() if n in vessel.described}
+        arrays = {n: x for n, x in self.summary.arrays.items() if n in arrays_in(vessel.forces)}
+        return vessel.replace(**values, **arrays)
 
     @property
     def conditions(self) -> pd.DataFrame:
@@ -60,17 +64,17 @@ class FitResult(Answer):
 
     def series(self, record: int = 0) -> pd.DataFrame:
         """One record's measured and predicted motions, or spectra, in SI and diffsea's signs."""
-        return self.linearisation.comparisons[record].to_frame()
+        return self.estimates.fit.comparisons[record].to_frame()
 
     def sampled(self, draws: int = 500, chains: int = 4, seed: int = 0) -> "FitResult":
         """This fit with its posterior sampled by NUTS, which needs the `bayes` extra.
 
         The new result's `draws` holds them in SI, and `summary.posterior` intervals and R-hat.
         """
-        from identification.inference.sampling import sample
+        from identification.estimates.sampling import sample
 
-        table, sampling, notices = sample(self.linearisation, self.summary, draws, chains, seed)
-        changes = {"posterior": sampling, "warnings": notices + self.warnings}
+        table, sampling, notices = sample(self.estimates, draws, chains, seed)
+        changes = {"posterior": sampling, "warnings": completed(notices) + self.warnings}
         return replace(self, summary=self.summary.model_copy(update=changes), draws=table)
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> Path:

@@ -1,6 +1,6 @@
 """The numbers that a fit reports. `result.json` is one `Summary`."""
 
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -25,6 +25,13 @@ class Estimate(BaseModel):
     assumed_exact: list[str] = Field(default_factory=list)
     withheld: str | None = None
 
+    def withheld_for(self, code: str) -> "Estimate":
+        """With no interval, for the cause that this code names, or for an earlier one."""
+        value, unit, code = self.value, self.unit, self.withheld or code
+        return Estimate(
+            value=value, std=None, interval=None, unit=unit, status="unidentifiable", withheld=code
+        )
+
     def times(self, factor: float) -> "Estimate":
         """The estimate of a multiple."""
         interval = self.interval and (self.interval[0] * factor, self.interval[1] * factor)
@@ -33,11 +40,27 @@ class Estimate(BaseModel):
 
 
 class Notice(BaseModel):
-    """A warning: its cause and remedy in words, and the parameters that it is about."""
+    """A warning: its `cause` and `remedy` in words, and the parameters that it is about.
+
+    `message` is the two together. One that has no remedy of its own gets its code's.
+    """
 
     code: str
-    message: str
+    message: str = ""
     parameters: list[str] = Field(default_factory=list)
+    cause: str = ""
+    remedy: str = ""
+
+    def model_post_init(self, _: object) -> None:
+        self.message = self.message or f"{self.cause} {self.remedy}".strip()
+
+
+class Finding(NamedTuple):
+    """What a code means, and its usual remedy. One that `is_routine` is no reservation."""
+
+    cause: str
+    remedy: str = ""
+    is_routine: bool = False
 
 
 class Covariance(BaseModel):
@@ -114,8 +137,8 @@ class Peaks(BaseModel):
 class RecordSummary(BaseModel):
     """One record's fit. `parameters` are its own, and `derived` follow from its own vessel.
 
-    `nuisances` holds its fitted `delay`, its roll moment's shape, how an IMU lay, and any
-    disturbance's numbers. `part` names one of a file's several legs or decays.
+    `nuisances` holds its fitted `delay`, its roll moment's shape, how an IMU lay, and the numbers
+    of any larger model. `part` names one of a file's several legs or decays.
     """
 
     file: str
@@ -191,11 +214,25 @@ class Sampling(BaseModel):
     parameters: dict[str, Sampled]
 
 
+class LearnedLoad(BaseModel):
+    """A force's load on one mode `against` one quantity, with the others at zero. All is in SI,
+    and `low` and `high` are its 95% band."""
+
+    force: str
+    mode: str
+    against: str
+    values: list[float]
+    load: list[float]
+    low: list[float]
+    high: list[float]
+
+
 class Summary(BaseModel):
     """A fit's verdict and numbers. `fixed` holds the inputs that matter and were not fitted.
 
     `nuisances` are the numbers that all records share and nobody asked for, such as the errors of
-    the hull's loads, which are trusted to `hull_error` if at all.
+    the hull's loads, which are trusted to `hull_error` if at all. `arrays` are the fitted arrays
+    of forces, and `learned_loads` the loads that those forces give.
     """
 
     format: Literal[1] = 1
@@ -213,6 +250,8 @@ class Summary(BaseModel):
     nuisances: dict[str, Estimate] = Field(default_factory=dict)
     hull_error: float | None = None
     conditions: list[Condition] = Field(default_factory=list)
+    arrays: dict[str, list[Any]] = Field(default_factory=dict)
+    learned_loads: list[LearnedLoad] = Field(default_factory=list)
 
     @property
     def is_a_campaign(self) -> bool:

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 
-from diffsea.base.parameter import Parameter
-from identification.summary import Estimate, Notice
+from diffsea.base import Parameter
+from identification.summary import Estimate
 
 _SAID = {"gmt": "GM", "gml": "GML", "rho": "water density", "wave_amplitude": "wave amplitude"}
 
@@ -49,7 +49,7 @@ def interval_of(estimate: Estimate, digits: int = 5) -> str:
     return f"{rounded(low, estimate, digits, -1)} to {rounded(high, estimate, digits, 1)}"
 
 
-def in_brief(estimate: Estimate) -> str:
+def with_interval(estimate: Estimate) -> str:
     """The value, its unit and its interval, as a headline has them."""
     value = f"{value_of(estimate, 4)} {estimate.unit}".strip()
     return f"{value} (95%: {interval_of(estimate, 4)})"
@@ -67,12 +67,6 @@ def inertia_clause(gmt: Estimate) -> str:
     """What must follow GM's interval, wherever it stands."""
     exact = exact_inertia(gmt)
     return f"with the {exact} taken as exact" if exact else "with the inertia's uncertainty"
-
-
-def remedy_of(notice: Notice) -> str:
-    """A warning's first sentence, which has the cause, and its last, which has the remedy."""
-    sentences = re.split(r"(?<=[\w)%]\.) (?=[A-Z])", notice.message)
-    return " ".join(dict.fromkeys([sentences[0], sentences[-1]]))
 
 
 def spelt_out(message: str, descriptions: Mapping[str, Parameter]) -> str:

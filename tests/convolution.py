@@ -23,10 +23,8 @@ def solve(data, kernel, loads, step, damping, stiffness, moment=None):
     """
     radiation, turn = radiation_of(data, True), np.zeros((6, 6))
     turn[2, 4], turn[1, 5] = data.speed, -data.speed
-    added, instant = (
-        radiation.infinite_added_mass,
-        radiation.infinite_damping + step / 2 * kernel[0],
-    )
+    added = radiation.infinite_added_mass
+    instant = radiation.infinite_damping + step / 2 * kernel[0]
     m = data.mass + added
     b = instant + added @ turn + data.external_damping + np.diag(damping)
     c = data.restoring + instant @ turn + np.diag(stiffness)

@@ -63,10 +63,8 @@ def fitted_gm(name, sea, *conditions, **size):
 def fitted_by_itself(name, *conditions, **size):
     """The relative errors of GM and of the roll damping."""
     gmt, table, waves, track = trial(name, *conditions, **size)
-    ratio, record = (
-        ship(name).value("roll_damping_ratio"),
-        identification.Record(table, "waves", waves, track),
-    )
+    ratio = ship(name).value("roll_damping_ratio")
+    record = identification.Record(table, "waves", waves, track)
     guess = ship(name).replace(roll_damping_ratio=2 * ratio)
     found = identification.fit(guess, record, free=["gmt", "roll_damping_ratio"]).parameters
     return found["gmt"].value / gmt - 1, found["roll_damping_ratio"].value / float(ratio) - 1

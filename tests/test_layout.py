@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from identification.seas import SEAS
+
 ROOT = Path(__file__).parents[1]
 # Each line is one level.
 ORDER = {
@@ -21,13 +23,16 @@ ORDER = {
         commands
     """,
     "identification": """
+        seas
         case summary
         wording
         records
-        problem
         likelihood
+        problem
         search
-        inference
+        estimates
+        alternatives
+        findings
         report
         result
         api
@@ -48,15 +53,19 @@ SOURCES = {
 TREES = {name: ast.parse(path.read_text("utf-8")) for name, path in SOURCES.items()}
 
 
-def public_homes(package):
-    stub = ast.parse((ROOT / package / "__init__.pyi").read_text("utf-8"))
+def public_homes(folder):
+    stub = ast.parse((ROOT / folder / "__init__.pyi").read_text("utf-8"))
+    package = ".".join(folder.parts)
     imports = [node for node in stub.body if isinstance(node, ast.ImportFrom)]
     return {
-        f"{package}.{x.name}": f"{package}.{node.module}" for node in imports for x in node.names
+        f"{package}.{x.name}": f"{package}.{node.module or x.name}"
+        for node in imports
+        for x in node.names
     }
 
 
-HOMES = public_homes("diffsea") | public_homes("identification")
+STUBS = [path.parent.relative_to(ROOT) for x in ORDER for path in (ROOT / x).rglob("__init__.pyi")]
+HOMES = {name: home for stub in STUBS for name, home in public_homes(stub).items()}
 
 
 def imported_by(module):
@@ -115,3 +124,30 @@ def test_nothing_outside_a_kinds_folder_asks_whether_an_object_is_of_that_kind(f
         for word in ast.walk(node.args[1])
     }
     assert kinds and asked and not [(name, word) for name, word in asked if word in kinds]
+
+
+def test_identification_uses_only_the_public_names_of_diffsea():
+    used = {
+        f"{node.module}.{alias.name}"
+        for name, tree in TREES.items()
+        for node in ast.walk(tree)
+        if name.startswith("identification") and isinstance(node, ast.ImportFrom)
+        for alias in node.names
+        if (node.module or "").startswith("diffsea")
+    }
+    assert len(used) > 50 and not used - HOMES.keys()
+
+
+def test_nothing_outside_the_likelihoods_knows_a_kind_of_record():
+    """By its folder, or by comparing with the name of its sea."""
+    others = [x for x in TREES if x.startswith("identification") and ".likelihood" not in x]
+    importers = [x for x in others for y in imported_by(x) if ".temporal" in y or ".spectral" in y]
+    comparers = [
+        (name, word.value)
+        for name in others
+        for node in ast.walk(TREES[name])
+        if isinstance(node, ast.Compare) and "sea" in ast.unparse(node.left).split(".")
+        for word in ast.walk(node)
+        if isinstance(word, ast.Constant) and word.value in SEAS
+    ]
+    assert not importers and not comparers

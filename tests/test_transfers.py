@@ -4,13 +4,12 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 import pytest
 
 import diffsea
 from diffsea.studies.batches import _batches
-from identification.search.steps import scale_by_gauss_newton
-from tests import hulls, reference
+from identification import Problem, Record, solve
+from tests import hulls, sea_logs
 from tests.reference import WORKBOAT
 
 pytestmark = pytest.mark.filterwarnings("ignore::diffsea.CoefficientWarning")
@@ -35,24 +34,22 @@ def test_a_sweeps_batch_runs_on_the_device_alone():
     assert is_sound.all() and found[1, 0] == pytest.approx(2 * float(found[0, 0]))
 
 
-def test_a_batch_of_fits_by_optax_runs_on_the_device_alone():
-    vessel, waves = diffsea.LocalWaveVessel(**WORKBOAT), diffsea.Waves([0.3], [1.1], 2.0, 0.0)
-    optimiser, heights = optax.chain(scale_by_gauss_newton(), optax.scale(-1)), [0.7, 0.9]
-    records = np.array([reference.solve(WORKBOAT | {"gmt": x}, waves, TS)[:, 1] for x in heights])
+@pytest.mark.slow
+def test_logs_in_an_unknown_sea_are_solved_side_by_side_on_the_device_alone():
+    heights, sea = [0.8, 0.5, 1.1], [sea_logs.Train(1.5, 6.5, 130, 25)]
+    logs = [sea_logs.log(sea, 0, 3.0, gmt=lambda t, gmt=gmt: gmt + 0 * t) for gmt in heights]
+    record = Record(logs[0], "unknown", track=diffsea.Track.straight(speed=3.0))
+    guess = diffsea.LocalWaveVessel(**sea_logs.BOAT | {"gmt": 0.45})
+    problem = Problem(guess, record, free=["gmt", "roll_damping_ratio"])
+    headers = dict(zip(("heave", "roll", "pitch"), sea_logs.HEADERS[1:], strict=True))
+    data = {mode: np.array([log[header] for log in logs]) for mode, header in headers.items()}
 
-    def fitted(record):
-        def misfit(x):
-            run = diffsea.simulate(vessel.replace(gmt=x[0]), waves, TS, steps=400, throw=False)
-            return (run["roll"] - record,) * 2
+    def solved(problem, data):
+        return jax.vmap(lambda own: solve(problem.replace(data=[own])))(data)
 
-        def step(_, x):
-            jacobian, residuals = jax.jacfwd(misfit, has_aux=True)(x)
-            model = {"curvature": jacobian.T @ jacobian, "radius": 0.05}
-            return x + optimiser.update(residuals @ jacobian, optimiser.init(x), **model)[0]
-
-        return jax.lax.fori_loop(0, 10, step, jnp.array([0.8]))[0]
-
-    np.testing.assert_allclose(on_the_device(jax.vmap(fitted), records), heights, rtol=1e-3)
+    found = on_the_device(solved, problem, data)
+    assert found.converged.all() and (found.std["gmt"] < 0.015).all()
+    assert (np.abs(found.values["gmt"] - np.array(heights)) < 3 * found.std["gmt"]).all()
 
 
 @pytest.mark.slow

@@ -1,1 +1,5 @@
 """What every folder shares: errors, limits, conventions, parameters and JAX plumbing."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

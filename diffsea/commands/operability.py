@@ -51,10 +51,8 @@ def operability(tables: CaseFile, path: Path, folder: Path, overwrite: bool) -> 
     """Write the tables and the page, and return the outcome in words."""
     if (options := tables.operability) is None:
         raise InputError(f"{path}: it needs an [operability] table, with a scatter diagram.")
-    scatter, case = (
-        read_scatter(path.parent / options.scatter, options.period),
-        one_case(tables, path),
-    )
+    scatter = read_scatter(path.parent / options.scatter, options.period)
+    case = one_case(tables, path)
     with located(path), located("operability"):
         limits = _limits(tables, options, case)
         names = dict.fromkeys(

@@ -58,12 +58,10 @@ def _of_offsets(table: OffsetTable, section: HullSection, rho: float) -> HullFor
 
 def build_form(section: HullSection, folder: Path, rho: float) -> HullForm:
     """The hull up to its deck."""
-    length, breadth, draught, depth = (
-        section.length,
-        section.breadth,
-        section.draught,
-        section.depth,
-    )
+    length = section.length
+    breadth = section.breadth
+    draught = section.draught
+    depth = section.depth
     if section.file is None and length and breadth and draught:
         return HullForm.box(length, breadth, draught, depth)
     if section.file is None:

@@ -120,10 +120,8 @@ class ForceLoop(eqx.Module):
     def feedback(self, affines: list[Affine]) -> tuple[Array, Array]:
         """The touched modes' motion with the forces, and the forces' load, per unit of that motion
         without them. Each is shaped (line, touched, touched)."""
-        loads, among = (
-            self._loads(affines, self.omega)[..., :-1],
-            self.on_touched(self.receptance, 1),
-        )
+        loads = self._loads(affines, self.omega)[..., :-1]
+        among = self.on_touched(self.receptance, 1)
         motion = inverse(np.eye(len(self.modes)) - product(among, loads))
         return motion, product(loads, motion)
 

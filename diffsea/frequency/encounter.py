@@ -94,10 +94,8 @@ def for_known_sea(reach: tuple[float, float], speed: float, waves: Waves, headin
             'sea = "waves" with fit_delay = true.'
         )
     order = np.argsort(np.asarray(waves.omega))
-    frequency, variance = (
-        np.asarray(waves.omega)[order],
-        np.asarray(waves.amplitude)[order] ** 2 / 2,
-    )
+    frequency = np.asarray(waves.omega)[order]
+    variance = np.asarray(waves.amplitude)[order] ** 2 / 2
     direction = np.angle(np.exp(1j * (np.asarray(waves.direction)[order] - heading)))
     padded = np.pad(np.log(frequency), 2, mode="reflect", reflect_type="odd")
     offsets = np.linspace(-1, 1, 2 * min(20_000 // len(order), 10) + 3)[1:-1]

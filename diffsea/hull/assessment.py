@@ -64,10 +64,8 @@ class Assessment:
     def coefficients(self) -> dict[str, float]:
         """Of form, on the waterline's length and breadth."""
         (length, breadth, draught), upright = self.hull.size, self.upright
-        block, midship = (
-            upright.volume / (length * breadth * draught),
-            self.hull.midship_coefficient,
-        )
+        block = upright.volume / (length * breadth * draught)
+        midship = self.hull.midship_coefficient
         return {
             "block_coefficient": block,
             "midship_coefficient": midship,

@@ -35,11 +35,9 @@ class GZTable:
                 "the arm must be zero upright, and alike on both sides. For a list, take it out "
                 "and add a heeling moment."
             )
-        self.heel, self.gz, self._gmt = (
-            np.append(0, heel[heel > 0]),
-            np.append(0, gz[heel > 0]),
-            gmt,
-        )
+        self.heel = np.append(0, heel[heel > 0])
+        self.gz = np.append(0, gz[heel > 0])
+        self._gmt = gmt
 
     @staticmethod
     @lru_cache(maxsize=8)

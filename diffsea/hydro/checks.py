@@ -26,10 +26,8 @@ def _diagonals(data: Database) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _spikes(data: Database) -> np.ndarray:
     """By frequency and mode, whether the damping leaps away and straight back."""
-    (damping, peak, is_critical), spikes = (
-        _diagonals(data),
-        np.zeros((len(data.encounter_omega), 6), bool),
-    )
+    damping, peak, is_critical = _diagonals(data)
+    spikes = np.zeros((len(data.encounter_omega), 6), bool)
     if len(damping) >= 8:
         rises = np.diff(damping, axis=0)
         leap = np.minimum(np.abs(rises[:-1]), np.abs(rises[1:])) * (rises[:-1] * rises[1:] < 0)

@@ -79,10 +79,8 @@ def sensitivity(
     ]
 
     def add(prefix: str, values: np.ndarray, derivatives: np.ndarray) -> None:
-        dataset[f"{prefix}value"], dataset[f"{prefix}derivative"] = (
-            ("statistic", values[0]),
-            (_BOTH, derivatives[0]),
-        )
+        dataset[f"{prefix}value"] = ("statistic", values[0])
+        dataset[f"{prefix}derivative"] = (_BOTH, derivatives[0])
         relative = dataset[f"{prefix}derivative"] / dataset[f"{prefix}value"].where(values[0] != 0)
         dataset[f"{prefix}elasticity"] = relative * np.where(has_origin, x, np.nan)
 

@@ -52,10 +52,8 @@ def on_this_machine(batches: Batches, parts: Iterable[Part]) -> Iterator[Part]:
 
 def on_cluster(client: Any, batches: Batches, parts: Iterable[Part]) -> Iterator[Part]:
     """The same from a `distributed.Client`. What a lost worker held is run again."""
-    distributed, pickler = (
-        import_extra("distributed", "cluster"),
-        import_extra("cloudpickle", "cluster"),
-    )
+    distributed = import_extra("distributed", "cluster")
+    pickler = import_extra("cloudpickle", "cluster")
     # A task, unlike scattered data, can be rebuilt when the worker that holds it dies.
     shared = client.submit(pickler.loads, pickler.dumps(batches), pure=False)
     try:

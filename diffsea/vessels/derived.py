@@ -40,7 +40,8 @@ class Quantity:
 
 
 @unoptimised_jit
-def _derive(vessel: AbstractVessel, x: Array) -> dict[str, Array]:
+def derived_rows(vessel: AbstractVessel, x: Array) -> dict[str, Array]:
+    """Each quantity's gradient and then its value, if x holds the vessel's `given` numbers."""
     names = tuple(vessel.given())
 
     def quantities(x: Array) -> dict[str, Array]:
@@ -66,5 +67,5 @@ def derive(vessel: AbstractVessel, changes: dict[str, float]) -> dict[str, Quant
     """Each mode's period, total inertia and GM, once `changes` are made to the vessel's numbers."""
     given = vessel.given()
     x = np.array([changes[n] if n in changes else float(value) for n, value in given.items()])
-    rows = {name: np.asarray(row).tolist() for name, row in _derive(vessel, x).items()}
+    rows = {name: np.asarray(row).tolist() for name, row in derived_rows(vessel, x).items()}
     return {n: Quantity(row[-1], dict(zip(given, row, strict=False))) for n, row in rows.items()}

@@ -46,10 +46,8 @@ def figure(value: float) -> str:
 
 def verdict(stability: Assessment) -> tuple[str, str]:
     """How it stands to the IS Code: "good", "caution" or "bad", and a sentence."""
-    failed, gm = (
-        sum(not x.is_met for x in stability.criteria),
-        f"GM is {stability.upright.gmt:.3g} m.",
-    )
+    failed = sum(not x.is_met for x in stability.criteria)
+    gm = f"GM is {stability.upright.gmt:.3g} m."
     if not stability.hull.has_deck and stability.criteria[-1].is_met:
         return "caution", f"{gm} The IS Code's other criteria need the height of the deck."
     if failed:

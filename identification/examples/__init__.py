@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import diffsea
-from diffsea.base.errors import InputError, suggestion
-from diffsea.base.writing import staged
+from diffsea import InputError
+from diffsea.base import staged, suggestion
 
 _HOME = Path(__file__).parent
 # Each example's white noise, over a channel's standard deviation.

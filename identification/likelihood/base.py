@@ -1,20 +1,15 @@
-"""The seam between a kind of record and everything that searches, judges or reports a fit."""
+"""The seam between a kind of record and the search. All here takes NumPy's arrays or JAX's."""
 
 import abc
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
 
-import jax.numpy as jnp
+import equinox as eqx
 import numpy as np
-import pandas as pd
-from jaxtyping import Array
+from jaxtyping import Bool, Float
 
-from identification.likelihood.function import Focus, Inputs, Outputs, linearise
-from identification.problem.setup import Trial
-from identification.problem.unknowns import Unknown
-from identification.records.measurement import Measurement
-from identification.summary import Notice, RecordSummary
+from diffsea.base import AnyArray
+from identification.likelihood.function import AbstractFunction, Evaluation, Numbers
 
 # A factor on the given wave amplitudes. It is never fitted, but estimates may rest on it.
 WAVE_AMPLITUDE = "wave_amplitude"
@@ -31,224 +26,94 @@ ONE_PIECE = 2 * 0.05
 # A resonance's band, as factors on its frequency. At its ends the motion is still magnified 1.6
 # times, so within it the hull matters more than the load's shape.
 RESONANT = (0.6, 1.6)
+# The noise is averaged over about 22 independent numbers. Student's t allows for so few.
+WINDOW = np.hanning(35)[1:-1] / np.hanning(35).sum()
+WARM_UPS = 3
 
 
 class Oscillator(NamedTuple):
-    """What a record shows of one mode. `error` is how far the period's logarithm may be off."""
+    """The periods in s that a record suggests for one mode, the likeliest first, each with its
+    damping ratio. `error` is how far the logarithm of the right one may be off."""
 
-    record: int
     mode: str
-    period: float
-    damping_ratio: float
-    error: float
+    periods: Float[AnyArray, " rank"]
+    ratios: Float[AnyArray, " rank"]
+    error: Float[AnyArray, ""]
 
 
-@dataclass(frozen=True)
-class Term(abc.ABC):
-    """One record's negative log likelihood, with its gradient and Gauss-Newton matrix in SI by the
-    unknowns at `indices`. `trusted` is False if the solve's step was too long."""
+class Noise(NamedTuple):
+    """What a record's residuals say of its noise.
 
-    loss: float
-    gradient: np.ndarray
-    curvature: np.ndarray
-    indices: list[int]
-    nrmse: list[float]
-    trusted: bool
-
-    @abc.abstractmethod
-    def structured(self) -> list[float]:
-        """Each channel's misfit beyond chance, over its standard deviation."""
-
-    @abc.abstractmethod
-    def inflations(self, is_parameter: np.ndarray) -> list[float]:
-        """How many times each channel's samples are overcounted. The mask spans all unknowns."""
-
-    def noise_densities(self, inflations: Sequence[float]) -> list[float]:
-        """Each channel's, if the model's error in waves counts as its noise; or else none."""
-        return []
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """How one channel compares with the model. It is silent if nothing can be learnt from it.
-    `model_error` is the share of its motion in known waves that the model itself misses."""
-
-    nrmse: float
-    structured: float
-    samples: int
-    variance: float
-    is_silent: bool
-    model_error: float = 0.0
-
-
-@dataclass(frozen=True)
-class Comparison(abc.ABC):
-    """One record against the fitted model, and what it says of the numbers called `names`.
-
-    `rows` holds the weighted Jacobian by those and then the residuals, turned so that few rows say
-    it all. `scores`, shaped (name, channel, frequency), is what each independent part of the noise
-    adds to the gradient, and `freedom` the share of each part that the fit has left. `duration` is
-    the time in s that was used.
+    `residuals` and their `jacobian` are zero where nothing can be learnt. `scores` is what each
+    independent part of the noise adds to the gradient, and `freedom` the share of each part that
+    the fit has left.
+    `model_error` is the share of a channel's motion that the model itself misses, and `levels`
+    its density where that counts as noise.
     """
 
-    record: Measurement
-    channels: list[Agreement]
-    names: list[str]
-    rows: np.ndarray
-    scores: np.ndarray
-    freedom: np.ndarray
-    duration: float
+    inflations: Float[AnyArray, " channel"]
+    residuals: Float[AnyArray, " residual"]
+    jacobian: Float[AnyArray, "column residual"]
+    scores: Float[AnyArray, "column channel part"]
+    freedom: Float[AnyArray, "channel part"]
+    is_silent: Bool[AnyArray, " channel"]
+    structured: Float[AnyArray, " channel"]
+    model_error: Float[AnyArray, " channel"]
+    levels: Float[AnyArray, " channel"]
+    density: Any = None
+
+
+class AbstractLikelihood(eqx.Module):
+    """One record. `kinds` has each channel's mode, and how often the channel differentiates it."""
+
+    # Whether a close fit must be the best. If not, every start is followed and compared.
+    is_decisive: ClassVar[bool] = True
+
+    function: AbstractFunction
+    kinds: tuple[tuple[str, int], ...] = eqx.field(static=True)
 
     @abc.abstractmethod
-    def to_frame(self) -> pd.DataFrame:
-        """Measured and predicted values, in SI and the project's signs."""
+    def residuals(self, numbers: Numbers) -> AnyArray:
+        """Whitened, for a user's own least squares."""
 
     @abc.abstractmethod
-    def is_weak(self, channel: int, period: float) -> bool:
-        """Whether a channel's mode, of this natural period in s, hardly stands out from noise."""
+    def oscillators(self) -> list[Oscillator]:
+        """What the record shows before any descent."""
 
     @abc.abstractmethod
-    def lacks_resonance(self, channel: int, period: float) -> str | None:
-        """Why a channel does not show a resonance at this period in s, if it does not."""
-
-    def free_amplitudes(self, channel: int, period: float) -> np.ndarray | None:
-        """The range of amplitudes through which a channel's mode decayed, if it did."""
-        return None
-
-
-class AbstractLikelihood(abc.ABC):
-    """One record, its likelihood as an `AbstractFunction`, and its unknowns' `indices`.
-
-    `nuisances` are the unknowns that it needs besides the free parameters, and `fixed` the inputs
-    that are not fitted. The function is differentiated by those of `always`, and by a few others
-    at a time: they are chosen at run time, so one compiled function serves whichever are free.
-    """
-
-    # The values of `sea` that it serves.
-    seas: ClassVar[tuple[str, ...]]
-    # Whether a solve is compared with the record. If not, its spectra are.
-    knows_phases: ClassVar[bool]
-    function: Any
-
-    def __init__(
-        self, trial: Trial, first: int, nuisances: list[Unknown], always: Any = ()
-    ) -> None:
-        self.number, self.measurement, self.subject = trial.number, trial.measurement, trial.subject
-        self.vessel, self.nuisances, self.always = trial.subject.vessel, nuisances, always
-        self.indices = trial.indices | {x.name: i for i, x in enumerate(nuisances, first)}
-        self.fixed = {n: float(x) for n, x in self.subject.given().items() if n not in self.indices}
-        self._free = [name for name in self.indices if name not in always]
-        # One step of a fit often asks for what the last one did.
-        self._last: tuple[Any, Any, list[Outputs]] | None = None
-
-    def own_values(self, values: np.ndarray) -> dict[str, float]:
-        """This record's unknowns by name, from the fit's vector."""
-        return {name: float(values[index]) for name, index in self.indices.items()}
-
-    def _arguments(
-        self, values: np.ndarray, chosen: Sequence[str], columns: int
-    ) -> tuple[Inputs, np.ndarray]:
-        """The function's inputs, and its vector: the `chosen` numbers, blanks, and `always`."""
-        numbers, names = self.own_values(values) | self.fixed, sorted([*self._free, *self.fixed])
-        selector = np.zeros((columns, len(names)))
-        selector[np.arange(len(chosen)), [names.index(name) for name in chosen]] = 1
-        held = np.array([numbers[name] for name in names])
-        x = np.append(selector @ held, [numbers[name] for name in self.always])
-        return Inputs(held * (1 - selector.sum(axis=0)), selector, tuple(names)), x
-
-    def outputs(self, values: np.ndarray, inflations: Any, focus: Focus, count: int) -> Outputs:
-        """Those of `linearise`, by the first `count` of the free and then the fixed inputs, and
-        then by `always`."""
-        inflations = np.array(inflations or [1.0] * len(self.measurement.readings))
-        asked = values.tobytes(), inflations.tobytes(), focus
-        last, function = self._last, self.function
-        done = last[2] if last and last[0] is function and last[1] == asked else []
-        # Fixed inputs fill the last pass, so that the search's Jacobian serves the intervals too.
-        names, columns = [*self._free, *self.fixed], function.columns
-        firsts = range(0, max(count, 1), columns)
-        choices = [
-            self._arguments(values, names[i : i + columns], columns) for i in firsts[len(done) :]
-        ]
-        done = done + linearise(function, choices, inflations, Focus._make(map(np.asarray, focus)))
-        self._last = function, asked, done
-        parts = [
-            x["jacobian"][: min(columns, count - i)] for i, x in zip(firsts, done, strict=False)
-        ]
-        return done[0] | {"jacobian": np.concatenate([*parts, done[0]["jacobian"][columns:]])}
-
-    def term(self, values: np.ndarray, inflations: Sequence[float] | None, focus: Focus) -> Term:
-        """The record's part of the loss."""
-        found = self.outputs(values, inflations, focus, len(self._free))
-        indices = [self.indices[name] for name in (*self._free, *self.always)]
-        rows = found["jacobian"].reshape(len(indices), -1)
-        gradient, curvature = rows @ found["residuals"].ravel(), rows @ rows.T
-        return self._term(found, (found["loss"], gradient, curvature, indices))
-
-    def compare(
-        self, values: np.ndarray, inflations: Any, parameters: Collection[str]
-    ) -> Comparison:
-        """The record at the optimum, with the Jacobian by its unknowns and its fixed inputs."""
-        names = [*self._free, *self.fixed]
-        found = self.outputs(values, inflations, Focus(), len(names))
-        return self._compare(found, [*names, *self.always], inflations, parameters)
-
-    def loss_function(self, values: np.ndarray, inflations: Any) -> Callable[[Array], Array]:
-        """The loss of `term` as a JAX function of the fit's vector. Infinite where not trusted."""
-        inputs = self._arguments(values, self._free, len(self._free))[0]
-        indices = np.array([self.indices[name] for name in (*self._free, *self.always)])
-
-        def loss(values: Array) -> Array:
-            found = self.function(inputs, values[indices], np.array(inflations), Focus())
-            is_trusted = self.function.is_trusted(inputs, values[indices], found.details)
-            return jnp.where(is_trusted, found.loss, jnp.inf)
-
-        return loss
+    def nrmse(self, found: Evaluation) -> Float[AnyArray, " channel"]:
+        """Each channel's RMS residual over its standard deviation."""
 
     @abc.abstractmethod
-    def _term(self, found: Outputs, common: tuple[Any, Any, Any, Any]) -> Term:
-        """`common` are the first four fields of a `Term`."""
+    def structured(self, found: Evaluation) -> Float[AnyArray, " channel"]:
+        """The part of that which is beyond chance."""
 
     @abc.abstractmethod
-    def _compare(self, found: Outputs, names: list[str], inflations: Any, free: Any) -> Comparison:
-        """The Jacobian runs over `names`, of which `free` are parameters."""
+    def noise(self, found: Evaluation, names: Sequence[str], is_asked: Any) -> Noise:
+        """The Jacobian's columns have these `names`. Those that were fitted come first, and
+        `is_asked` marks the ones among them that are no nuisance parameters."""
 
-    @abc.abstractmethod
-    def reversed(self, channel: int) -> Self:
-        """The same, of a record in which one channel has the other sign."""
+    def inflations(self, found: Evaluation, names: Sequence[str], is_asked: Any) -> tuple[Any, Any]:
+        """The `inflations` and `levels` of that."""
+        noise = self.noise(found, names, is_asked)
+        return noise.inflations, noise.levels
 
-    @abc.abstractmethod
-    def oscillators(self, values: np.ndarray) -> list[Oscillator]:
-        """What the record shows before any descent: each mode, or else roll's likeliest periods."""
+    def first_values(self, shown: Sequence[Oscillator], numbers: Numbers) -> Numbers:
+        """The nuisance parameters that can be read off the record, if those are its periods."""
+        return {}
 
-    @abc.abstractmethod
-    def pictures(self, comparison: Any, summary: RecordSummary) -> list[Any]:
-        """The record's figures in the report."""
-
-    def align(self, values: np.ndarray, shown: Sequence[Oscillator] = ()) -> None:  # noqa: B027
-        """Write into `values` the nuisance parameters that can be read off the record."""
-
-    def balance(self, values: np.ndarray, shown: Sequence[Oscillator], is_level: bool) -> bool:
-        """Write into `values` the GM and the first state that the record shows on a GZ curve, if it
-        does. `is_level` takes the sensor's zero as upright."""
-        return False
-
-    def nuisance_starts(self) -> list[dict[int, float]]:
-        """Changes to their first guesses, by index, that lead to different optima."""
+    def variants(self) -> list[dict[str, np.ndarray]]:
+        """Changes to their first guesses that lead to different optima."""
         return [{}]
 
-    def refine(self, values: np.ndarray) -> None:  # noqa: B027
-        """Make ready for these values, after a term that was not trusted."""
+    def warm_ups(self, shown: Sequence[Oscillator], is_cold: bool) -> Any:
+        """The focus of each short descent that leads into the right valley, or else infinity.
 
-    def size_ratios(self, values: np.ndarray) -> list[float]:
-        """Each channel's size over that at these values, if the waves decide it; or else none."""
-        return []
+        `is_cold` says that the nuisance parameters are first guesses. At a focus of zero, only
+        those move.
+        """
+        return np.full(WARM_UPS, np.inf)
 
-    def notices(self) -> Iterable[Notice]:
-        """What to say of the record, whatever the fit finds."""
-        return ()
-
-    @abc.abstractmethod
-    def describe(
-        self, summary: RecordSummary, comparison: Any, values: Any, covariance: Any
-    ) -> None:
-        """Add to the record's summary. `covariance` takes indices, and a Jacobian by those."""
+    def is_trusted(self, numbers: Numbers, details: dict[str, Any]) -> Any:
+        """Whether the calculation that gave these details was accurate."""
+        return True

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from diffsea.view import charts
-from diffsea.view.look import ALARM, MEASURED, PREDICTED, for_display
+from diffsea.view import ALARM, MEASURED, PREDICTED, charts, for_display
 from identification.records.measurement import Measurement
 
 _MOST_POINTS, _MOST_MARKS, _ROW_HEIGHT = 1500, 100, 170

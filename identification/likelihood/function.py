@@ -1,101 +1,104 @@
-"""A likelihood as one JAX function, which the search, the intervals and NUTS all call."""
+"""A record's likelihood as one compiled function, which the search, the intervals and NUTS call."""
 
 import abc
-import threading
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, Float
 
-from diffsea.base._jax.cache import cached_jit
+from diffsea.base import arrays_in, cached_jit
+from diffsea.solve import Instrumented
+from identification.likelihood.unknowns import Layout, by_name
 
-# Threads take turns to start a solve, so that only one of them compiles it. The solves overlap.
-_DISPATCH = threading.Lock()
-# Each of these holds a work space.
-_SIDE_BY_SIDE = 2
-Outputs = dict[str, Any]
+Numbers = Mapping[str, Any]
 
 
-class Focus(NamedTuple):
-    """The part of a record that counts: up to a time in s, within a band in rad/s, or only the
-    levels of its spectra."""
+class Weighing(NamedTuple):
+    """`inflations` say how many times each channel's samples are overcounted. A finite `focus` is
+    one of the likelihood's own `warm_ups`."""
 
-    until: float = np.inf
-    band: tuple[float, float] = (0.0, np.inf)
-    levels_only: bool = False
-
-
-class Inputs(eqx.Module):
-    """Numbers by name. Those that the `selector` picks come from a vector; the rest are held."""
-
-    held: Float[np.ndarray, " name"]
-    selector: Float[np.ndarray, "chosen name"]
-    names: tuple[str, ...] = eqx.field(static=True)
-
-    def __call__(self, chosen: Float[ArrayLike, " chosen"]) -> dict[str, Array]:
-        return dict(zip(self.names, self.held + chosen @ self.selector, strict=True))
+    inflations: Any
+    focus: Any = np.inf
 
 
 class Evaluation(NamedTuple):
     """A negative log likelihood, residuals, and whatever else is wanted of the same calculation.
 
-    The residuals are whitened by weights that carry no derivative. With J their Jacobian, `J' r` is
-    then the loss's gradient, and `J' J` its Gauss-Newton matrix.
+    The residuals are whitened by weights that carry no derivative. With J their `jacobian`, `J r`
+    is then the loss's gradient, and `J J'` its Gauss-Newton matrix.
     """
 
-    loss: Float[Array, ""]
-    residuals: Array
-    details: dict[str, Array]
+    loss: Any
+    residuals: Any
+    details: dict[str, Any]
+    jacobian: Any = None
 
 
 class AbstractFunction(eqx.Module):
-    """All that is fixed about one record's likelihood."""
+    """All that is fixed about one record. Like records have like shapes, and share their code."""
+
+    subject: Instrumented
+    extensions: tuple[Any, ...]
 
     @abc.abstractmethod
-    def __call__(self, inputs: Inputs, x: Array, inflations: Any, focus: Focus) -> Evaluation:
-        """`x` holds the chosen inputs, and then any numbers that always vary. `inflations` say how
-        many times each channel's samples are overcounted."""
+    def __call__(self, numbers: Numbers, weighing: Weighing) -> Evaluation:
+        """`numbers` has each of the record's unknowns and fixed inputs, by name."""
 
-    def is_trusted(self, inputs: Inputs, x: Array, details: dict[str, Array]) -> Any:
-        """Whether the calculation that gave these details was accurate."""
-        return True
+    def to_first_order(
+        self,
+        numbers: Callable[[Array], Numbers],
+        change: Array,
+        fields: Numbers,
+        weighing: Weighing,
+    ) -> Evaluation:
+        """The same of `numbers(change)` and `fields`, if it has a faster way to their Jacobian."""
+        return self({**numbers(change), **fields}, weighing)
+
+    def subject_with(self, numbers: Numbers) -> Instrumented:
+        """The vessel and its sensors with these numbers, and with its `AbstractExtension`s."""
+        own = self.subject.given() | arrays_in(self.subject.vessel.forces)
+        subject = self.subject.replace(**{name: numbers[name] for name in own if name in numbers})
+        for extension in self.extensions:
+            subject = replace(subject, vessel=extension.acting_on(subject.vessel, numbers))
+        return subject
 
     @property
     def columns(self) -> int:
-        """How many inputs are chosen at a time. It must not depend on which of them are free."""
+        """How many of the Jacobian's the host asks for at a time, whichever inputs are free."""
         return 8
 
 
+class Inputs(eqx.Module):
+    """A record's numbers, and the `directions` in which to change them. The fields, which are the
+    likelihood's own arrays, are changed in every direction."""
+
+    numbers: Float[Array, " number"]
+    directions: Float[Array, "column number"]
+    fields: Float[Array, " field"]
+    layouts: tuple[Layout, Layout] = eqx.field(static=True)
+
+
 @cached_jit
-def _linearise(function: AbstractFunction, inputs: Inputs, x: Array, *weighing: Any) -> dict:
+def linearise(function: AbstractFunction, inputs: Inputs, weighing: Weighing) -> tuple:
+    """An `Evaluation`, whose Jacobian runs over the directions and then the fields."""
+    count = len(inputs.directions)
+
+    def numbers(change: Array) -> Numbers:
+        return by_name(inputs.layouts[0], inputs.numbers + change @ inputs.directions)
+
     def residuals(x: Array) -> tuple[Array, Evaluation]:
-        found = function(inputs, x, *weighing)
+        fields = by_name(inputs.layouts[1], x[count:])
+        found = function.to_first_order(numbers, x[:count], fields, weighing)
         return found.residuals, found
 
     def along(direction: Array) -> tuple[Array, Evaluation]:
+        x = jnp.append(jnp.zeros(count), inputs.fields)
         return jax.jvp(residuals, (x,), (direction,), has_aux=True)[1:]
 
-    jacobian, found = jax.vmap(along, out_axes=(0, None))(jnp.eye(len(x)))
-    return {"loss": found.loss, "residuals": found.residuals, "jacobian": jacobian} | found.details
-
-
-def linearise(
-    function: AbstractFunction, choices: Sequence[tuple[Inputs, np.ndarray]], *weighing: Any
-) -> list[Outputs]:
-    """For each choice of inputs and `x`, side by side: the function's `loss`, `residuals` and
-    details, and the residuals' `jacobian`, whose first axis runs over `x`."""
-
-    def one(choice: tuple[Inputs, np.ndarray]) -> Outputs:
-        with _DISPATCH:
-            outputs = _linearise(function, *choice, *weighing)
-        return jax.tree.map(np.asarray, outputs)
-
-    if len(choices) < 2:
-        return [one(choice) for choice in choices]
-    with ThreadPoolExecutor(_SIDE_BY_SIDE) as threads:
-        return list(threads.map(one, choices))
+    jacobian, found = jax.vmap(along, out_axes=(0, None))(jnp.eye(count + len(inputs.fields)))
+    return tuple(found._replace(jacobian=jacobian))

@@ -13,8 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from diffsea import InputError
-from diffsea.base import limits
-from diffsea.base.errors import located
+from diffsea.base import limits, located
 from identification.records.formats.contents import Contents, Request
 from identification.records.formats.kinds import read_contents
 
@@ -107,11 +106,9 @@ class Backlog:
             is_row = [bool(re.match(r'[\s",;]*[-+.]?\d', x)) for x in self.lines[: indices[0]]]
             # Rows of an IMU's other sensor may come before the first that was read.
             first = len(is_row) - len(list(takewhile(bool, reversed(is_row))))
-            self.header, self.lines, indices = (
-                self.lines[:first],
-                self.lines[first:],
-                indices - first,
-            )
+            self.header = self.lines[:first]
+            self.lines = self.lines[first:]
+            indices = indices - first
             self.waiting = [line for line in self.waiting if line not in self.header]
         self._has_been_read, self._indices, own = True, indices, contents.ts[is_timed]
         if self._anchor is None:

@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from diffsea import InputError
-from diffsea.base.errors import StillRecordError
+from diffsea.base import StillRecordError
 from identification.case import FitCase
-from identification.inference.uncertainty import Linearisation
+from identification.estimates.linearisation import Linearisation
+from identification.findings.registry import completed
 from identification.monitoring.backlog import WILD, Backlog
 from identification.monitoring.history import Window
 from identification.monitoring.watch import Source, Watch
@@ -47,9 +48,9 @@ class Follower:
         """Of the vessel, and of the log as its first window showed it."""
         found = [*(self.watch.plan.notices if self.watch else ()), *self._of_the_log]
         if dropped := self.backlog.dropped:
-            message = f"{dropped:,} lines of the log could not be read, and are left out."
-            found.append(Notice(code="log_quality", message=message))
-        return found
+            cause = f"{dropped:,} lines of the log could not be read, and are left out."
+            found.append(Notice(code="log_quality", cause=cause))
+        return completed(found)
 
     def _set_up(self) -> tuple[Watch, Measurement]:
         """From the lines so far, which show what the log has."""
@@ -96,7 +97,7 @@ class Follower:
                         continue
                     if self.watch is None:
                         raise
-                    note = Notice(code="failed", message=str(error))
+                    note = Notice(code="failed", cause=str(error))
                     window = replace(self.watch.empty(self.end), status="failed", notes=[note])
                 self._move_on(ts, has_closed=window is not None)
             if window:

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from diffsea import InputError, Track
-from diffsea.base.errors import located
+from diffsea.base import located
 from identification.api import one_blas_thread
 from identification.monitoring import feed
 from identification.monitoring.backlog import Backlog

@@ -8,10 +8,20 @@ import numpy as np
 import pandas as pd
 
 from diffsea.files import ownership
-from diffsea.view.charts import Chart, Traces, axis, faded
-from diffsea.view.look import ALARM, FAINT, MEASURED, PREDICTED
-from diffsea.view.pages import day, number
-from diffsea.view.title_block import title_of, vessel_of
+from diffsea.view import (
+    ALARM,
+    FAINT,
+    MEASURED,
+    PREDICTED,
+    Chart,
+    Traces,
+    axis,
+    day,
+    faded,
+    number,
+    title_of,
+    vessel_of,
+)
 from identification.monitoring.history import History
 from identification.monitoring.verdict import level_of, verdict
 from identification.report import facts

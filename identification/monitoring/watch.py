@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from diffsea import AbstractVessel, InputError, SimulationError
-from diffsea.base.errors import StillRecordError
-from diffsea.base.parameter import overlay
-from identification.api import fit_measured
+from diffsea.base import StillRecordError, overlay
 from identification.case import FitOptions, MonitorOptions
-from identification.inference.uncertainty import Linearisation
+from identification.estimates.linearisation import Linearisation
+from identification.findings.judgement import judged
+from identification.likelihood.trial import trial_class
 from identification.monitoring.history import Window
 from identification.problem import trust
 from identification.problem.plan import Plan
 from identification.problem.preparation import prepare, with_guesses
-from identification.problem.setup import Method, own_values
+from identification.problem.request import Request
+from identification.problem.setup import own_values
 from identification.records.measurement import Measurement
 from identification.records.record import Record
 from identification.result import FitResult
@@ -31,7 +32,7 @@ Source = AbstractVessel | Mapping[str, Any]
 
 def check_records(records: Sequence[Record], freed: FitOptions) -> None:
     """Raise `InputError` unless these could be monitored."""
-    if len(records) != 1 or not records[0].options.is_spectral:
+    if len(records) != 1 or not trial_class(records[0].options).can_be_monitored:
         raise InputError('monitoring needs exactly one record, with sea = "unknown".')
     if records[0].options.names or records[0].options.is_held_out:
         raise InputError("a monitored record takes no free, priors or validate. Use [fit].")
@@ -137,9 +138,14 @@ class Watch:
         vessel, plan = self.vessel, self.plan.model_copy(update={"notices": []})
         try:
             loaded = vessel.replace(**window.loading)
-            result = fit_measured(loaded, [part], plan, Method(), lambda *_: None, near)
+            request = Request.of(loaded, [part], plan)
+            # Another leg has another sea.
+            near = (
+                near if near and len(request.setup.records) == len(near.comparisons) == 1 else None
+            )
+            result = FitResult(*judged(request, lambda *_: None, near=near))
         except (InputError, SimulationError) as error:
-            note = Notice(code="failed", message=str(error))
+            note = Notice(code="failed", cause=str(error))
             return replace(window, status="failed", notes=[note]), None
         window = _judged(window, result)
-        return window, result.linearisation if window.gmt else None
+        return window, result.estimates.fit if window.gmt else None

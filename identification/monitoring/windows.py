@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from diffsea import AbstractVessel, InputError
-from diffsea.base import limits
-from diffsea.base.errors import located
-from diffsea.files.sections import validated
+from diffsea.base import limits, located
+from diffsea.files import validated
 from identification.api import one_blas_thread
 from identification.case import FitOptions, MonitorOptions
+from identification.findings.registry import completed
 from identification.monitoring.alarms import with_alarms
 from identification.monitoring.history import Window
 from identification.monitoring.result import MonitorResult
@@ -93,5 +93,5 @@ def _monitor(
     if all(window.status == "failed" for window in windows):
         raise InputError(windows[0].notes[0].message)
     windows = with_alarms(windows, options.least_gm)
-    notices = [*watch.plan.notices, *log.notices, *fault_notices(log)]
+    notices = completed([*watch.plan.notices, *log.notices, *fault_notices(log)])
     return MonitorResult(log.name, windows, options, watch.vessel, watch.plan, notices)

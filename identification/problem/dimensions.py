@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from diffsea import InputError
-from diffsea.base import fields
-from diffsea.base.conventions import GRAVITY, MODES
-from diffsea.vessels.models import DRAUGHT, PARAMETERS, lacking
+from diffsea.base import GRAVITY, fields
+from diffsea.vessels import DRAUGHT, PARAMETERS, lacking
 from identification.case import SENSOR, Prior
+from identification.likelihood.trial import trial_class
 from identification.problem.plan import Plan
 from identification.records.measurement import Measurement
 from identification.summary import Notice
@@ -63,8 +63,8 @@ class _Completion:
             self.plan.guessed[name] = Prior(mean=value, std=_ROUGH * value)
         return is_ours
 
-    def note(self, code: str, message: str, *names: str) -> None:
-        self.plan.notices.append(Notice(code=code, message=message, parameters=list(names)))
+    def note(self, code: str, cause: str, *names: str) -> None:
+        self.plan.notices.append(Notice(code=code, cause=cause, parameters=list(names)))
 
     def mass(self) -> None:
         """GM does not depend on it, unless an inertia is given in kg m^2."""
@@ -74,15 +74,14 @@ class _Completion:
             box = values["length"] * values["breadth"] * self.draught
             self.fill("mass", _BLOCK * self.rho * box)
 
-    def roll(self, is_log: bool) -> None:
+    def roll(self, shows_amplitudes: bool) -> None:
         values, free = self.values, self.plan.free
         is_bare = lacking(values, "gmt") or lacking(values, "roll_inertia")
         if "breadth" in values and self.fill("gmt", _GM_OVER_BREADTH * values["breadth"]):
             free.append("gmt")
         if is_bare and self.fill("roll_damping_ratio", _ROLL_DAMPING):
             free.append("roll_damping_ratio")
-        # A log shows only the sum of linear and quadratic damping.
-        if self.fill("roll_quadratic_damping", 0.0) and not is_log:
+        if self.fill("roll_quadratic_damping", 0.0) and shows_amplitudes:
             free.append("roll_quadratic_damping")
         if self.plan.priors.keys() & {"roll_inertia", "roll_gyradius"}:
             name = "roll_inertia" if "roll_inertia" in self.plan.priors else "roll_gyradius"
@@ -125,8 +124,7 @@ class _Completion:
                 "roll_coefficient",
                 f"The roll inertia comes from the IS Code's roll coefficient, f = {f:.2f} ± "
                 f"{_SCATTER_OF_F}.{'' if is_usual else beyond} A mast, a ballast keel or more than "
-                "one hull can put it further off. One roll test at a GM that is known from an "
-                "inclining test would fix it.",
+                "one hull can put it further off.",
                 "roll_gyradius",
             )
 
@@ -152,14 +150,14 @@ class _Completion:
         if names := [name for name in self.plan.filled if name not in before]:
             if "waterplane_area" not in values:
                 values["waterplane_area"] = self.plan.filled["waterplane_area"] = area
-            message = f"{listed(names)} were started from the main dimensions, and are not results."
-            self.note("guessed", message, *names)
+            cause = f"{listed(names)} were started from the main dimensions, and are not results."
+            self.note("guessed", cause, *names)
 
 
 def with_unknown_place(record: Measurement) -> Measurement:
     """Whoever gives only the main dimensions has not said that the sensor lies at the CG."""
     sensor, places = record.sensors.get(SENSOR), ("forward", "starboard")
-    if not (sensor and record.options.is_spectral and set(record.channels) >= set(MODES)):
+    if not (sensor and trial_class(record.options).shows_loads(record)):
         return record
     if sensor.has_place:
         return record
@@ -170,16 +168,21 @@ def with_unknown_place(record: Measurement) -> Measurement:
 
 
 def completed(
-    values: Values, plan: Plan, taken: Collection[str], modes: Collection[str], is_log: bool
+    values: Values,
+    plan: Plan,
+    taken: Collection[str],
+    modes: Collection[str],
+    shows_amplitudes: bool,
 ) -> tuple[dict[str, Any], Plan]:
     """The values that these measured `modes` need, and the plan that fits what was supplied.
 
-    `taken` are the names that are free anywhere. `is_log` says that every record is spectral.
+    `taken` are the names that are free anywhere. `shows_amplitudes` says that a record can tell
+    linear from quadratic damping.
     """
     completion = _Completion(values, plan, taken)
     completion.mass()
     if "roll" in modes:
-        completion.roll(is_log)
+        completion.roll(shows_amplitudes)
     completion.heave_and_pitch(modes)
     if completion.plan.filled.keys() - {"roll_quadratic_damping"}:
         completion.fill("excitation", "relative_motion")

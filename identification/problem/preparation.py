@@ -8,17 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from diffsea import AbstractVessel, InputError
-from diffsea.base import fields
-from diffsea.base.conventions import MODES, SIX_MODES
-from diffsea.base.errors import located
-from diffsea.base.parameter import Parameter
-from diffsea.files.case import CaseFile
-from diffsea.files.hulls import with_files_read
-from diffsea.files.sections import validated
-from diffsea.solve.instrumented import sensor_descriptions
+from diffsea.base import MODES, SIX_MODES, Parameter, fields, located
+from diffsea.files import CaseFile, validated, with_files_read
+from diffsea.solve import sensor_descriptions
 from diffsea.vessels import models
 from identification.case import FitOptions, Freed
-from identification.problem import dimensions, trust
+from identification.likelihood.trial import trial_class
+from identification.problem import arrays, dimensions, trust
 from identification.problem.plan import Plan
 from identification.records.measurement import Measurement
 from identification.records.reading import measure
@@ -78,14 +74,14 @@ def _modes_to_seek(
     values: Mapping[str, Any], vessel: AbstractVessel | None, record: Record, free: Sequence[str]
 ) -> list[Sequence[str]]:
     """The modes whose columns to read; and, should those fail, the ones that the vessel has."""
-    sea, named = record.options.sea, models.named_modes([*values, *free])
+    kind, named = record.options.kind, models.named_modes([*values, *free])
     own = sorted(vessel.modes if vessel else named or MODES, key=(*MODES, *SIX_MODES).index)
-    own = [mode for mode in own if mode in MODES or not record.options.is_spectral]
+    own = [mode for mode in own if mode in kind.modes]
     if not dimensions.has_dimensions(values):
         return [own]
-    if sea == "calm" and not (vessel or named):
-        return [["roll"]]
-    return [MODES, own][: 2 if vessel else 1] if sea == "unknown" else [own]
+    if kind.supplied_modes:
+        return [kind.supplied_modes, own][: 2 if vessel else 1]
+    return [own if vessel or named else kind.usual_modes]
 
 
 def _measured(record: Record, name: str, choices: list[Sequence[str]], speed: float) -> Measurement:
@@ -102,8 +98,8 @@ def _built(
     owners, felt = [plan, *(x.options for x in records)], {m for x in records for m in x.modes}
     if not models.has_database(values):
         taken = [name for owner in owners for name in owner.names]
-        is_log = all(x.options.is_spectral for x in records)
-        values, plan = dimensions.completed(values, plan, taken, felt, is_log)
+        in_full = any(trial_class(x.options).shows_amplitudes for x in records)
+        values, plan = dimensions.completed(values, plan, taken, felt, in_full)
     values = _filled(values, owners)
     with suppress(InputError):
         return models.build_vessel(values), plan
@@ -148,8 +144,10 @@ def prepare(
         if "kg" in plan.names and "gmt" in values and "kg" not in values:
             vessel = vessel.replace(**trust.gm_as_kg(vessel, {"gmt": values["gmt"]}, ["kg"]))
     known = [*vessel.described, *(n for x in measurements for n in sensor_descriptions(x.sensors))]
+    known += arrays.names_to_free(vessel)
     known += [n for x in measurements if "forces" in x.options.vessel for n in x.options.names]
-    measurements = [replace(x, options=x.options.spelt_as(known)) for x in measurements]
-    plan = plan.spelt_as(known)
+    spelt = [arrays.spelt_out(x.options.spelt_as(known), vessel) for x in measurements]
+    measurements = [replace(x, options=own) for x, own in zip(measurements, spelt, strict=True)]
+    plan = arrays.spelt_out(plan.spelt_as(known), vessel)
     with located("vessel"):
         return with_guesses(vessel, plan), measurements, plan

@@ -1,65 +1,50 @@
 """Setting a fit up: which parameters are unknown, and which record sees which."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from diffsea import AbstractVessel, InputError, read_gz
-from diffsea.base.conventions import MODES
-from diffsea.base.errors import located
-from diffsea.base.parameter import Parameter
-from diffsea.solve.instrumented import Instrumented
-from diffsea.waves.track import usual_speed
+from diffsea.base import MODES, Parameter, arrays_in, limits, located
+from diffsea.solve import Instrumented
+from diffsea.waves import usual_speed
 from identification.case import FitOptions, Prior
-from identification.problem import trust
+from identification.likelihood.extension import AbstractExtension
+from identification.likelihood.trial import AbstractTrial, trial_class
+from identification.likelihood.unknowns import Unknown
+from identification.problem import arrays, trust
 from identification.problem.conditions import owners
 from identification.problem.dimensions import with_unknown_place
 from identification.problem.plan import Plan
 from identification.problem.preparation import with_guesses
-from identification.problem.unknowns import Unknown, Unknowns
 from identification.records.measurement import Measurement
 
-# Roll alone would otherwise be explained as well by an overdamped hull in a peaked sea.
-_HULL_LIKE = {"roll_damping_ratio": (0.0, 0.2)}
+MOST_UNKNOWNS = 3000
 
 
-@dataclass(frozen=True)
-class Method:
-    """A user's own Diffrax solver and Optax transformation. None is the default."""
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What is to be fitted: the shared vessel at its first guess, the records' parts, and the
+    `extensions` of each by its number. A larger model is another `Setup`.
 
-    solver: Any = None
-    optimiser: Any = None
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A record, its own vessel and sensors, and each free parameter's index among the unknowns.
-
-    `owner` is the record that holds the parameters which are not shared by all, and `hull_error` is
-    how far its wave loads are trusted, if they are.
+    The `unknowns` are the parameters, and then each trial's nuisance parameters. A trial sees
+    those at its `indices`.
     """
 
-    number: int
-    measurement: Measurement
-    subject: Instrumented
-    indices: dict[str, int]
-    owner: int
-    hull_error: float | None = None
-
-
-@dataclass(frozen=True)
-class Problem:
-    """The shared vessel at its first guess, its unknowns, and each record's trial."""
-
     vessel: AbstractVessel
+    records: tuple[Measurement, ...]
     options: Plan
-    parameters: list[Unknown]
-    trials: list[Trial]
-    method: Method
+    extensions: Mapping[int, tuple[AbstractExtension, ...]]
+    solver: Any
+    trials: list[AbstractTrial] = field(repr=False)
+    unknowns: list[Unknown] = field(repr=False)
+    indices: list[list[int]] = field(repr=False)
 
-    @property
+    @cached_property
     def described(self) -> dict[str, Parameter]:
         """The description of every parameter of a vessel, a force or a sensor."""
         own = {name: x for trial in self.trials for name, x in trial.subject.described.items()}
@@ -70,15 +55,45 @@ class Problem:
         """How far the hull's loads are trusted, if they are."""
         return next((trial.hull_error for trial in self.trials if trial.hull_error), None)
 
-    def with_options(self, options: Plan) -> "Problem":
-        """The same records, with more or less free."""
-        records = [trial.measurement for trial in self.trials]
-        return set_up(with_guesses(self.vessel, options), records, options, self.method)
+    def index_of(self, record: int | None) -> dict[str, int]:
+        """That of each single number which belongs to this record alone, or with None to all."""
+        return {
+            x.name: i for i, x in enumerate(self.unknowns) if x.record == record and not x.shape
+        }
 
-    def with_record(self, number: int, record: Measurement) -> "Problem":
+    def changed(self, **changes: Any) -> "Setup":
+        """With another `vessel`, `records`, `options` or `extensions`."""
+        names = ("vessel", "records", "options", "extensions", "solver")
+        own = {name: getattr(self, name) for name in names} | changes
+        own["vessel"] = with_guesses(own["vessel"], own["options"])
+        return set_up(**own)
+
+    def with_options(self, **changes: Any) -> "Setup":
+        """With other values for some keys of `[fit]`."""
+        return self.changed(options=self.options.model_copy(update=changes))
+
+    def with_record(self, number: int, record: Measurement) -> "Setup":
         """With this in place of one of its records."""
-        records = [record if x.number == number else x.measurement for x in self.trials]
-        return set_up(self.vessel, records, self.options, self.method)
+        return self.changed(records=(*self.records[:number], record, *self.records[number + 1 :]))
+
+    def with_parts(self, first: int, parts: Sequence[Measurement]) -> "Setup":
+        """With these in place of all the parts of one file, which lose their extensions."""
+        others = [r for r, x in enumerate(self.records) if x.part_of != first]
+        records = [
+            replace(parts[0], part_of=None) if r == first else self.records[r] for r in others
+        ]
+        records += [replace(part, part_of=first) for part in parts[1:]]
+        extensions = {new: self.extensions.get(r, ()) for new, r in enumerate(others) if r != first}
+        return self.changed(records=records, extensions=extensions)
+
+    def extended(self, number: int, extension: AbstractExtension) -> "Setup":
+        """With one more extension of a record's model."""
+        own = (*self.extensions.get(number, ()), extension)
+        return self.changed(extensions={**self.extensions, number: own})
+
+
+def _numbers_of(subject: Instrumented) -> dict[str, Any]:
+    return subject.given() | arrays_in(subject.vessel.forces)
 
 
 def _parameter(
@@ -100,14 +115,14 @@ def _parameter(
             scale = 1e-4 * scale
             upper = min(upper, origin - scale)
     start = float(np.clip(start, lower, upper))
-    return Unknown(name, record, start, scale, lower, upper, prior, origin=origin)
+    return Unknown(name, record, start, scale, lower, upper, prior, "parameter", origin)
 
 
 def _shared_nuisance(vessel: AbstractVessel, name: str, prior: Prior) -> Unknown:
     is_signed = vessel.described[name].sign == "any"
     scale, lower = (20 * prior.std, -np.inf) if is_signed else (1e-6 * prior.std, 1e-6 * prior.std)
     start = float(vessel.value(name))
-    return Unknown(name, None, start, scale, lower, prior=prior, is_parameter=False)
+    return Unknown(name, None, start, scale, lower, prior=prior, unit=vessel.described[name].unit)
 
 
 def own_values(vessel: AbstractVessel, record: Measurement) -> dict[str, Any]:
@@ -155,58 +170,77 @@ def _check_clock(vessel: AbstractVessel, record: Measurement) -> None:
         )
 
 
+def _with_bounds(options: Plan, records: Sequence[Measurement], free: Collection[str]) -> Plan:
+    """With those that every record needs."""
+    if idle := options.bounds.keys() - free:
+        raise InputError(f"{idle.pop()} has bounds, but is not free. Add it to `free`.")
+    first, *others = (trial_class(record.options).bounds(record) for record in records)
+    needed = set(free).intersection(first, *others) - options.priors.keys()
+    return options.model_copy(update={"bounds": {n: first[n] for n in needed} | options.bounds})
+
+
 def set_up(
-    vessel: AbstractVessel, records: Sequence[Measurement], options: Plan, method: Method
-) -> Problem:
-    """The problem of fitting `vessel`, which holds a first guess for each free parameter."""
-    free_anywhere = {*options.names, *(name for r in records for name in r.options.names)}
-    if not free_anywhere:
+    vessel: AbstractVessel,
+    records: Sequence[Measurement],
+    options: Plan,
+    extensions: Mapping[int, tuple[AbstractExtension, ...]],
+    solver: Any,
+) -> Setup:
+    """That of fitting `vessel`, which holds a first guess for each free parameter."""
+    free = {*options.names, *(name for r in records for name in r.options.names)}
+    if not free:
         raise InputError('nothing is free. List what to fit, as in free = ["gmt"] under [fit].')
     if all(record.options.is_held_out for record in records):
         raise InputError("every record has validate = true, so none is left to fit.")
-    if idle := options.bounds.keys() - free_anywhere:
-        raise InputError(f"{idle.pop()} has bounds, but is not free. Add it to `free`.")
-
-    is_alone = all(r.options.sea == "unknown" and r.modes == ("roll",) for r in records)
-    if is_alone and "roll_damping_ratio" in free_anywhere - options.priors.keys():
-        options = options.model_copy(update={"bounds": _HULL_LIKE | options.bounds})
-
+    options = _with_bounds(options, records, free)
     if "a33" in options.guessed:
         records = list(map(with_unknown_place, records))
     error = trust.hull_error(vessel, records, options)
     priors = options.guessed | trust.error_priors(vessel, error)
     priors = {name: prior for name, prior in priors.items() if name not in options.names}
     vessel = vessel.replace(**{name: vessel.value(name) for name in priors})
+    ridges = arrays.ridge_priors(vessel, records) if free & arrays_in(vessel.forces).keys() else {}
 
-    loadings = [_loading(vessel, record, free_anywhere) for record in records]
-    parameters, trials = [], []
+    def unknowns_of(subject: Instrumented, name: str, r: int | None, freed: Any) -> list[Unknown]:
+        prior = freed.priors.get(name)
+        if name not in ridges:
+            return [_parameter(subject, name, r, prior, options)]
+        lower, upper = options.bounds.get(name, (-np.inf, np.inf))
+        entries = arrays.unknowns_of(name, r, _numbers_of(subject)[name], ridges[name], prior)
+        return [replace(x, lower=lower, upper=upper) for x in entries]
+
+    loadings, unknowns = [_loading(vessel, record, free) for record in records], []
     for name in options.names:
         # A record that has its own database has its own metacentre.
         users = [whole for whole, changes in loadings if name not in changes and name == "kg"]
-        others = [Instrumented(vessel, record.sensors, record.readings) for record in records]
-        owner = next(subject for subject in users + others if name in subject.given())
-        parameters.append(_parameter(owner, name, None, options.priors.get(name), options))
-    parameters += [_shared_nuisance(vessel, name, prior) for name, prior in priors.items()]
-    shared = [unknown.name for unknown in parameters]
-    holders = owners(records)
-    for number, (record, (whole, _)) in enumerate(zip(records, loadings, strict=True)):
-        own, holder = record.options, holders[number]
+        others = (Instrumented(vessel, record.sensors, record.readings) for record in records)
+        subject = next(x for x in chain(users, others) if name in _numbers_of(x))
+        unknowns += unknowns_of(subject, name, None, options)
+    unknowns += [_shared_nuisance(vessel, name, prior) for name, prior in priors.items()]
+    holders, own_names = owners(records), []
+    for record, (whole, _), holder in zip(records, loadings, holders, strict=True):
         with located(record.name):
-            for name in own.spelt_as(whole.given()).names:
-                if name not in Unknowns(parameters).of_record(holder):
-                    unknown = _parameter(whole, name, holder, own.priors.get(name), options)
-                    parameters.append(replace(unknown, condition=own.condition))
-    for number, (record, (whole, changes)) in enumerate(zip(records, loadings, strict=True)):
+            own_names.append(record.options.spelt_as(_numbers_of(whole)).names)
+            held = {x.name for x in unknowns if x.record == holder}
+            for name in (name for name in own_names[-1] if name not in held):
+                found = unknowns_of(whole, name, holder, record.options)
+                unknowns += [replace(x, condition=record.options.condition) for x in found]
+
+    trials, indices, parameters = [], [], list(unknowns)
+    for r, (record, (whole, changes)) in enumerate(zip(records, loadings, strict=True)):
         with located(record.name):
-            indices = {n: i for i, n in enumerate(shared) if n not in changes}
-            held = Unknowns(parameters).of_record(holders[number])
-            indices |= {name: held[name] for name in record.options.spelt_as(whole.given()).names}
-            subject = _reduced(whole, record)
+            subject, kind = _reduced(whole, record), trial_class(record.options)
             subject.check_heights()
             _check_clock(subject.vessel, record)
-            trusted_to = error if trust.can_show_kg(record) else None
-            if trusted_to:
+            if trusted_to := error if kind.shows_loads(record) else None:
                 trust.check_loading(subject.vessel)
-        seen = {name: index for name, index in indices.items() if name in subject.given()}
-        trials.append(Trial(number, record, subject, seen, holders[number], trusted_to))
-    return Problem(vessel, options, parameters, trials, method)
+            holder = dict.fromkeys(_numbers_of(subject).keys() - changes.keys())
+            holder |= {name: holders[r] for name in own_names[r] if name in _numbers_of(subject)}
+            seen = [i for i, x in enumerate(parameters) if holder.get(x.name, -1) == x.record]
+            names, added = {parameters[i].name for i in seen}, extensions.get(r, ())
+            trials.append(kind(r, record, subject, names, holders[r], added, trusted_to, solver))
+            own = trials[-1].nuisances() + [x for each in added for x in each.unknowns(r)]
+        indices.append([*seen, *range(len(unknowns), len(unknowns) + len(own))])
+        unknowns += own
+        limits.refuse_past(MOST_UNKNOWNS, len(unknowns), "unknowns", "Fit fewer records at once.")
+    return Setup(vessel, tuple(records), options, extensions, solver, trials, unknowns, indices)

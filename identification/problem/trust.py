@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from diffsea import AbstractVessel, InputError
-from diffsea.base.conventions import MODES
 from identification.case import FitOptions, Prior
+from identification.likelihood.trial import trial_class
 from identification.records.measurement import Measurement
 
 _USUAL_ERROR = 0.05
@@ -18,16 +18,11 @@ COVERED = ("added_mass_factor", "radiation_damping_factor", "wave_load_factor")
 _ROLL_INERTIA = ("roll_inertia", "roll_gyradius")
 
 
-def can_show_kg(record: Measurement) -> bool:
-    """Only all three motions show how much of the waves' slope lies across the hull."""
-    return record.options.is_spectral and set(record.channels) >= set(MODES)
-
-
 def hull_error(
     vessel: AbstractVessel, records: Sequence[Measurement], options: FitOptions
 ) -> float | None:
     """How far the loads are trusted, or None if each record has free factors on them."""
-    if not (vessel.errors and any(map(can_show_kg, records))):
+    if not (vessel.errors and any(trial_class(x.options).shows_loads(x) for x in records)):
         return None
     free = {*options.names, *(name for record in records for name in record.options.names)}
     is_needed = "kg" in free and not free.isdisjoint(_ROLL_INERTIA)

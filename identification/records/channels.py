@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from diffsea import AbstractSensor, InputError
-from diffsea.base.conventions import QUANTITIES, ROTATIONS
-from diffsea.base.errors import suggestion
-from diffsea.files.table import Table
-from diffsea.solve.instrumented import Reading
+from diffsea.base import QUANTITIES, ROTATIONS, suggestion
+from diffsea.files import Table
+from diffsea.solve import Reading
 from identification.case import SENSOR, RecordOptions
 
 _OF_LENGTHS = ("length", "speed", "acceleration")

@@ -3,22 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from diffsea.base.errors import located
-from diffsea.files.build import build_track, build_waves
-from diffsea.files.case import RandomTrain
-from diffsea.files.hulls import vessel_values
-from diffsea.files.sections import read_case
+from diffsea.base import located
+from diffsea.files import RandomTrain, build_track, build_waves, read_case, vessel_values
 from identification.case import FitCase, RecordOptions, RecordSection
 from identification.records.record import STANDARD_INPUT, Record
 
-# A spectral record needs the spectrum itself, which this many components stand for.
-_SMOOTH = {"components": 6000}
-
 
 def _record(case: FitCase, section: RecordSection, folder: Path) -> Record:
-    trains = section.waves if section.waves is not None else case.waves * section.takes_waves
-    if section.sea == "spectrum":
-        trains = [t.model_copy(update=_SMOOTH) if isinstance(t, RandomTrain) else t for t in trains]
+    trains = section.waves if section.waves is not None else case.waves * section.kind.takes_waves
+    if count := section.kind.components:
+        smooth = {"components": count}
+        trains = [t.model_copy(update=smooth) if isinstance(t, RandomTrain) else t for t in trains]
     track = section.track or case.track
     options = section.model_dump(include=set(RecordOptions.model_fields), by_alias=True)
     for key in section.vessel.keys() & {"database", "gz_file"}:

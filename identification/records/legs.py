@@ -3,8 +3,8 @@
 import numpy as np
 
 from diffsea import Track
-from diffsea.base.conventions import GRAVITY
-from diffsea.waves.track import poses_at
+from diffsea.base import GRAVITY
+from diffsea.waves import poses_at
 
 # A leg holds its heading to this in rad. It holds its speed to this share or Froude number.
 _TURN, _SPEED_SHARE, _FROUDE = np.radians(10), 0.1, 0.015

@@ -1,16 +1,17 @@
 """A record as the fit takes it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from diffsea import AbstractSensor, Track, Waves
-from diffsea.base.conventions import MOTION_UNITS, QUANTITIES, SIX_MODES
-from diffsea.solve.instrumented import Reading
+from diffsea import AbstractSensor, InputError, Track, Waves
+from diffsea.base import MOTION_UNITS, QUANTITIES, SIX_MODES, known, namespace_of, suggestion
+from diffsea.solve import Reading
 from identification.case import RecordOptions
 from identification.records.channels import key_of
-from identification.records.disturbances.base import AbstractDisturbance
 from identification.summary import LeftOut, Notice
 
 LEAST_SAMPLES = 20
@@ -27,7 +28,7 @@ class Measurement:
 
     `values` has a column for each of `readings`, which `sensors` took. `log` counts what an NMEA
     log held, and `reflection` is the reflected over the incident height at a probe array.
-    `disturbances` are those that a fit has found in it.
+    The samples come from these `rows` of a table of `row_count`.
 
     One of several legs or decays of a file names its `part`, and after the first has that one's
     number as `part_of`. `breaks` are the times at which a sensor was put down anew, and `unsure`
@@ -43,20 +44,17 @@ class Measurement:
     window: tuple[float, float]
     waves: Waves
     track: Track
+    rows: np.ndarray
+    row_count: int
     notices: tuple[Notice, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     log: dict[str, int] = field(default_factory=dict)
     reflection: float | None = None
-    disturbances: tuple[AbstractDisturbance, ...] = ()
     part: str = ""
     part_of: int | None = None
     breaks: tuple[float, ...] = ()
     unsure: tuple[str, ...] = ()
     epoch: float | None = None
-
-    @property
-    def is_decay(self) -> bool:
-        return self.options.sea == "calm"
 
     @property
     def channels(self) -> tuple[str, ...]:
@@ -93,12 +91,32 @@ class Measurement:
         """The part within two times in s."""
         rows = slice(np.searchsorted(self.ts, start), np.searchsorted(self.ts, end, "right"))
         left_out = tuple(x for x in self.left_out if x.end >= start and x.start <= end)
-        return replace(
-            self, ts=self.ts[rows], values=self.values[rows], window=(start, end), left_out=left_out
-        )
+        samples = {name: getattr(self, name)[rows] for name in ("ts", "values", "rows")}
+        return replace(self, **samples, window=(start, end), left_out=left_out)
 
-    def disturbed_by(self, disturbance: AbstractDisturbance) -> "Measurement":
-        return replace(self, disturbances=(*self.disturbances, disturbance))
+    def check_columns(self, columns: Mapping[str, Any]) -> None:
+        """Raise `InputError` unless these could take the place of some channels' columns."""
+        names = [self.quantity(c)[0] for c in range(len(self.readings))]
+        for name, column in columns.items():
+            if name not in names:
+                raise InputError(f"there is no channel '{name}'. {suggestion(name, names)}")
+            if column.shape != (self.row_count,):
+                raise InputError(
+                    f"{name} has the shape {column.shape}, and the record has {self.row_count} "
+                    "rows. Give one value for each. For many copies, use jax.vmap."
+                )
+            used = self.rows[~np.isnan(self.values[:, names.index(name)])]
+            if (values := known(column)) is not None and not np.isfinite(values[used]).all():
+                raise InputError(f"{name} lacks samples that the record has. Build a new Problem.")
+
+    def samples_with(self, columns: Mapping[str, Any]) -> Any:
+        """Its values by (channel, time), with those of these whole columns, which may be traced."""
+        xp, own = namespace_of(*columns.values()), self.values.T
+        names = [self.quantity(c)[0] for c in range(len(own))]
+        rows = [
+            columns[n][self.rows] if n in columns else x for n, x in zip(names, own, strict=True)
+        ]
+        return xp.where(np.isnan(own), np.nan, xp.stack(rows))
 
     def only(self, kept: np.ndarray) -> "Measurement":
         """With the channels that this mask marks."""
@@ -106,7 +124,7 @@ class Measurement:
         sensors = {x.sensor: self.sensors[x.sensor] for x in readings}
         return replace(self, sensors=sensors, readings=readings, values=self.values[:, kept])
 
-    def reversed(self, index: int) -> "Measurement":
-        """With one channel's sign reversed."""
-        signs = np.where(np.arange(len(self.channels)) == index, -1, 1)
-        return replace(self, values=self.values * signs)
+    def scaled(self, index: int, factor: float) -> "Measurement":
+        """With one channel multiplied."""
+        factors = np.where(np.arange(len(self.channels)) == index, factor, 1)
+        return replace(self, values=self.values * factors)

@@ -9,10 +9,8 @@ import scipy
 from scipy import fft, ndimage
 
 from diffsea import InputError, Track, Waves
-from diffsea.base import limits
-from diffsea.base.conventions import GRAVITY
-from diffsea.waves.dispersion import wavenumber
-from diffsea.waves.track import StraightTrack, poses_at
+from diffsea.base import GRAVITY, limits
+from diffsea.waves import StraightTrack, poses_at, wavenumber
 from identification.case import Probe
 
 # Two probes separate the incident from the reflected wave unless their spacing is within a

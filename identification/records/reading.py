@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError, Track
-from diffsea.base.errors import StillRecordError, located
-from diffsea.files.table import TIME_NAMES, Table
-from diffsea.files.units import split_header
+from diffsea.base import StillRecordError, located
+from diffsea.files import TIME_NAMES, Table, split_header
 from identification.records import faults, probes
 from identification.records.channels import motion_columns
 from identification.records.formats.contents import Contents, Request
@@ -52,35 +51,35 @@ def measurement_of(
             f"{span[1]:g} s."
         )
 
-    channels, left_out = {}, []
+    channels, left_out, kind = {}, [], options.kind
     for column in motion_columns(table, options, sensors, modes):
         values, label = column.read(table, options)[inside], label_of(column.reading)
         cleaned, found = faults.without_faults(values)
         if found["clipped"].any():
-            notices.append(_clipping(name, label, found["clipped"], options.is_spectral))
+            notices.append(_clipping(name, label, found["clipped"], not kind.needs_samples))
         if contents.handled is not None:
             found["handled"] = contents.handled[inside]
-        if options.is_spectral:
+        if not kind.needs_samples:
             # A gap at every crest would leave no stretch long enough for a spectrum.
             cleaned = np.where(found.pop("clipped"), values, cleaned)
         present = ~np.isnan(cleaned)
         if present.sum() < LEAST_SAMPLES or np.ptp(cleaned[present]) <= 1e-11:
-            message = f"In {name}, {label} is empty or never changes, and is left out."
-            notices.append(Notice(code="flat_channel", message=message))
+            cause = f"In {name}, {label} is empty or never changes, and is left out."
+            notices.append(Notice(code="flat_channel", cause=cause))
             continue
         column.check_range(cleaned[present], table.lines[inside][present])
         channels[column] = cleaned
         left_out += faults.stretches(label, ts[inside], cleaned, found)
         has_unit = split_header(column.header)[1] or column.key in options.units
         if column.kind == "length" and not has_unit:
-            message = f"In {name}, {label} has no unit and is read as metres. Set `units`."
-            notices.append(Notice(code="unit_assumed", message=message))
+            cause = f"In {name}, {label} has no unit and is read as metres."
+            notices.append(Notice(code="unit_assumed", cause=cause))
     if not channels:
         raise StillRecordError("no motion changes within the window. Check `columns` and `window`.")
 
     values = np.stack(list(channels.values()), axis=1)
     kept = ~np.isnan(values).all(axis=1)
-    track = None if options.sea == "calm" else track_of(table, ts, options, record.track)
+    track = track_of(table, ts, options, record.track) if kind.has_waves else None
     measurement = Measurement(
         name,
         record.options.model_copy(update={"window": options.window}),
@@ -91,15 +90,17 @@ def measurement_of(
         (float(max(start, span[0])), float(min(end, span[1]))),
         record.waves,
         track or request.track,
+        rows=np.flatnonzero(inside)[kept],
+        row_count=len(ts),
         left_out=tuple(left_out),
         log=contents.counts,
         breaks=contents.breaks,
         unsure=unsure,
         epoch=contents.epoch,
     )
-    if not options.is_spectral and not measurement.track.covers(*measurement.ts[[0, -1]]):
+    if kind.needs_samples and not measurement.track.covers(*measurement.ts[[0, -1]]):
         raise InputError("the track does not cover the window. Extend it, or narrow `window`.")
-    if options.sea == "probes":
+    if options.probes:
         measurement = _with_probed_waves(measurement, record, table, contents.clock)
     return replace(measurement, notices=(*notices, *measurement.notices))
 
@@ -130,18 +131,17 @@ def _with_probed_waves(
             if present.sum() < LEAST_SAMPLES or not np.ptp(values[present]):
                 raise InputError("the elevation is empty or never changes. Remove this probe.")
         if not (probe.unit or split_header(header)[1]):
-            message = f"The probe '{header}' has no unit and is read as metres. Give its `unit`."
-            notices.append(Notice(code="unit_assumed", message=message))
+            cause = f"The probe '{header}' has no unit and is read as metres."
+            notices.append(Notice(code="unit_assumed", cause=cause, remedy="Give its `unit`."))
         series.append(probes.Elevation(probe, ts[present] + (options.delay or 0), values[present]))
     depth, window = float(record.waves.depth), (measurement.ts[0], measurement.ts[-1])
     found = probes.incident_waves(series, options.direction, depth, measurement.track, window)
     if found.dropped > 0.05:
-        message = (
+        cause = (
             f"In {measurement.name}, {found.dropped:.0%} of the waves' energy is left out, because "
-            "the probes' spacing cannot separate it from its reflection. Add a probe at another "
-            "spacing."
+            "the probes' spacing cannot separate it from its reflection."
         )
-        notices.append(Notice(code="probe_spacing", message=message))
+        notices.append(Notice(code="probe_spacing", cause=cause))
     return replace(
         measurement, waves=found.waves, reflection=found.reflection, notices=tuple(notices)
     )
@@ -167,6 +167,6 @@ def _clipping(name: str, label: str, is_clipped: np.ndarray, is_kept: bool) -> N
     outcome = "The damping will read too high" if is_kept else "They are left out"
     return Notice(
         code="clipped",
-        message=f"In {name}, {label} is clipped: {is_clipped.sum():,} samples lie at the end of "
-        f"the sensor's range. {outcome}. Set a wider range.",
+        cause=f"In {name}, {label} is clipped: {is_clipped.sum():,} samples lie at the end of "
+        f"the sensor's range. {outcome}.",
     )

@@ -5,11 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from diffsea import AbstractSensor, InputError, Track, Waves
-from diffsea.files.sections import validated
-from diffsea.files.table import Table
+from diffsea.files import Table, validated
 from identification.case import SENSOR, RecordOptions
 
 Source = pd.DataFrame | str | PathLike[str]
@@ -24,11 +24,26 @@ def table_of(source: Source, names: Collection[str]) -> Table:
     return Table.read(Path(source), names)
 
 
+def _as_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
+    try:
+        arrays = {header: np.asarray(values) for header, values in columns.items()}
+    except TypeError:
+        raise InputError(
+            "a Record takes no traced columns. Build the Problem from plain ones, and pass traced "
+            "ones to its replace(data=...)."
+        ) from None
+    shapes = {header: x.shape for header, x in arrays.items()}
+    if len(set(shapes.values())) != 1 or any(x.ndim != 1 for x in arrays.values()):
+        raise InputError(f"the columns have the shapes {shapes}. Give each one value a sample.")
+    return pd.DataFrame(arrays)
+
+
 class Record:
     """One run to fit.
 
     Args:
-        data: A DataFrame, or the path of a table, a log or a phone's export.
+        data: A DataFrame, a dict of columns such as `{"time [s]": ts, "roll [rad]": roll}`, or the
+            path of a table, a log or a phone's export.
         sea: "calm" (a free decay), "waves" (known, with their phases), "probes" (measured),
             "spectrum" (known, without their phases) or "unknown".
         waves: For "waves" and "spectrum", the sea that the vessel met. Phases refer to t = 0.
@@ -44,7 +59,7 @@ class Record:
 
     def __init__(
         self,
-        data: Source,
+        data: Source | Mapping[str, Any],
         sea: str,
         waves: Waves | None = None,
         track: Track | None = None,
@@ -56,6 +71,7 @@ class Record:
         sensors: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
+        data = _as_frame(data) if isinstance(data, Mapping) else data
         self.data = data if isinstance(data, pd.DataFrame) else Path(data)
         self.name = name or (self.data.name if isinstance(self.data, Path) else None)
         sensors = {str(name).lower(): x for name, x in (sensors or {}).items()}
@@ -71,7 +87,7 @@ class Record:
         self.waves, self.track = waves or Waves.calm(depth), track
         self.probe_tables = dict(probe_tables or {})
         sea = self.options.sea
-        if self.options.takes_waves and not self.waves.count:
+        if self.options.kind.takes_waves and not self.waves.count:
             raise InputError(f'sea = "{sea}" needs waves. Add [[waves]], or choose another sea.')
-        if not self.options.takes_waves and self.waves.count:
+        if not self.options.kind.takes_waves and self.waves.count:
             raise InputError(f'sea = "{sea}" takes no waves. Remove them, or use sea = "waves".')

@@ -4,8 +4,7 @@ import numpy as np
 import scipy
 
 from diffsea import Track
-from diffsea.files.build import track_through
-from diffsea.files.table import Table
+from diffsea.files import Table, track_through
 from identification.case import TRACK_COLUMNS, RecordOptions
 
 _FEW = 64
@@ -36,7 +35,7 @@ def track_of(
         return _through(np.array([ts, read("north"), read("east"), read("heading")]), options)
     if not (headers["heading"] or headers["speed"]):
         return None
-    known = headers["heading"] or not options.is_spectral or options.sea == "spectrum"
+    known = headers["heading"] or options.kind.has_directions
     heading = read("heading") if known else 0 * ts
     samples = np.array([ts, heading, read("speed") if headers["speed"] else 0 * ts])
     ts, heading, speed = samples[:, ~np.isnan(samples).any(axis=0)]
@@ -51,7 +50,7 @@ def _through(samples: np.ndarray, options: RecordOptions) -> Track:
     """A spectrum needs only the run of the track. That is kept at one of a few numbers of times,
     since each number compiles anew."""
     ts, north, east, heading = samples = samples[:, ~np.isnan(samples).any(axis=0)]
-    if not options.is_spectral or len(ts) <= _FEW:
+    if options.kind.needs_samples or len(ts) <= _FEW:
         return track_through(*samples)
     even = np.linspace(ts[0], ts[-1], 2 ** (len(ts).bit_length() - 1))
     return track_through(even, *(np.interp(even, ts, x) for x in (north, east, np.unwrap(heading))))

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from diffsea.base.writing import as_text
-from diffsea.view.look import labelled
-from identification.inference.verdict import verdict
+from diffsea.base import as_text
+from diffsea.view import labelled
+from identification.report.verdict import verdict
 from identification.summary import Condition, Summary
 
 _FIRST = ("roll_period", "p", "q")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diffsea.view.charts import Chart, Traces, axis, band, colour, plain
+from diffsea.view import Chart, Traces, axis, band, colour, plain
 from identification.summary import Condition, Peaks, Summary
 
 

@@ -6,17 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from diffsea.view.pages import day, number
+from diffsea.view import day, number
 from identification.records.measurement import Measurement
 from identification.summary import RecordSummary
 
-SEAS = {
-    "calm": "calm water",
-    "waves": "known waves",
-    "probes": "waves measured by probes",
-    "spectrum": "a known spectrum",
-    "unknown": "not measured",
-}
 _MOST_LISTED = 8
 
 
@@ -46,15 +39,15 @@ def _span(values: Sequence[float]) -> str:
 def seas_of(records: Sequence[Measurement], summaries: Sequence[RecordSummary]) -> str:
     """In a few words, with their heights and periods. Estimated seas are given as one range."""
     pairs = zip(records, summaries, strict=True)
-    words = [_given_sea(record, own) for record, own in pairs if not own.estimated_sea]
+    words = [_given_sea(record) for record, own in pairs if not own.estimated_sea]
     if felt := [own.estimated_sea for own in summaries if own.estimated_sea]:
         hs, tp = _span([sea.hs for sea in felt]), _span([sea.tp for sea in felt])
-        words.append(f"{SEAS['unknown']}; as the hull felt it, Hs {hs} m and Tp {tp} s")
+        words.append(f"not measured; as the hull felt it, Hs {hs} m and Tp {tp} s")
     return few(words)
 
 
-def _given_sea(record: Measurement, summary: RecordSummary) -> str:
-    words, waves = SEAS[summary.sea], record.waves
+def _given_sea(record: Measurement) -> str:
+    words, waves = record.options.kind.title, record.waves
     energy, omega = np.asarray(waves.amplitude) ** 2 / 2, np.asarray(waves.omega)
     if not energy.any():
         return words

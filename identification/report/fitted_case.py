@@ -1,26 +1,20 @@
 """`fitted.toml`: the case with its fitted values, which both `fit` and `simulate` run."""
 
-import math
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import tomli_w
 
 from diffsea import MotionSensor
-from diffsea.base.conventions import MODES, MOTION_UNITS
-from diffsea.base.parameter import overlay
-from diffsea.files.sections import lower_case
-from diffsea.files.unbuild import components_csv, repointed, track_table, with_values
-from diffsea.vessels.equations import state_names
-from diffsea.vessels.models import DRAUGHT
+from diffsea.base import overlay
+from diffsea.files import components_csv, lower_case, repointed, track_table, with_values
+from diffsea.vessels import DRAUGHT
 from identification.case import SENSOR, FitOptions
-from identification.inference.answer import Answer
-from identification.inference.verdict import every_estimate, status_of, verdict
-from identification.likelihood.temporal.function import state_name
 from identification.problem.plan import Plan
 from identification.problem.setup import own_values
+from identification.report.answer import Answer
+from identification.report.verdict import every_estimate, status_of, verdict
 
 
 def series_name(record: int) -> str:
@@ -31,52 +25,53 @@ def series_name(record: int) -> str:
 def fitted_case(result: Answer, folder: Path) -> dict[str, str | bytes]:
     """The text of `fitted.toml`, and of any tables that it needs beside it, by file name."""
     files: dict[str, str | bytes] = {}
-    problem = result.linearisation.problem
+    setup = result.estimates.fit.setup
     if result.source:
         path, tables = result.source
         case = repointed(tables.model_dump(exclude_unset=True, by_alias=True), path.parent, folder)
     else:
         case = _from_objects(result, files)
-    if filled := problem.options.filled:
+    if filled := setup.options.filled:
         case["vessel"] = filled | case["vessel"]
-        case["fit"] = _fit_table(problem.options)
+        case["fit"] = _fit_table(setup.options)
     case["vessel"].pop(DRAUGHT, None)
     estimates = result.summary.parameters | result.summary.nuisances
     fitted = {name: estimate.value for name, estimate in estimates.items()}
-    shared = {name: x for name, x in fitted.items() if name in problem.vessel.described}
-    owns = [_own_values(result, r) for r in range(len(problem.trials))]
+    shared = {name: x for name, x in fitted.items() if name in setup.vessel.described}
+    owns = [_own_values(result, r) for r in range(len(setup.trials))]
     # `simulate` runs the first record again, so the vessel has that one's own values.
     first = {name: x for name, x in owns[0].items() if name not in shared}
-    given = {name: float(x) for name, x in problem.vessel.given().items()}
+    given = {name: float(x) for name, x in setup.vessel.given().items()}
     lent = {n: given[n] for own in owns for n in own if n in given and "." not in n}
     case["vessel"] = with_values(overlay(lent, case["vessel"]), shared | first)
+    for name, array in result.summary.arrays.items():
+        force, _, field = name.partition(".")
+        if field in (table := case["vessel"].get("forces", {}).get(force, {})):
+            table[field] = array
     # A case's own records are split again when it is run again.
-    for section, trial, changes in zip(case["records"], problem.trials, owns, strict=False):
+    for section, trial, changes in zip(case["records"], setup.trials, owns, strict=False):
         own = _own_estimates(result, trial.number)
         # Its value under the record is then a first guess, and not one that the run sets.
         if trial.measurement.options.condition and (free := trial.measurement.options.free):
-            section["free"], case["fit"] = free, _fit_table(problem.options)
+            section["free"], case["fit"] = free, _fit_table(setup.options)
         changes |= {n: x for n, x in own.items() if n in trial.subject.vessel.described}
         has = trial.subject.vessel.given()
         displaced = has.keys() - overlay(dict.fromkeys(has, 0), first).keys() - shared.keys()
         kept = {name: float(has[name]) for name in has if name in first or name in displaced}
         if changes := kept | changes:
             section["vessel"] = overlay(section.get("vessel", {}), lower_case(changes))
-        found = result.linearisation.likelihoods[trial.number].own_values(
-            result.linearisation.values
-        )
-        attached = {n: found[n] for n in found if "." in n and n in trial.subject.given()}
+        found = result.estimates.fit.comparisons[trial.number].numbers
+        attached = {n: found[n] for n in trial.subject.given() if "." in n}
         sensors = trial.subject.replace(**attached).sensors
         section["sensors"] = {name: sensor.settings() for name, sensor in sensors.items()}
         section["sensor"] = section["sensors"].pop(SENSOR, {})
         for name in trial.measurement.unsure if result.source else ():
-            if name not in trial.indices:
+            if name not in trial.free:
                 del section["sensor"][name.partition(".")[2]]
         for key in ("sensor", "sensors"):
             if section[key] in ({}, MotionSensor().settings()):
                 del section[key]
-    if "time" not in case and not problem.trials[0].measurement.options.is_spectral:
-        case = _replay(result) | case
+    case = result.estimates.fit.comparisons[0].replay() | case if "time" not in case else case
     case.setdefault("time", {"end": 600.0, "step": 0.1})
 
     notes = [
@@ -99,45 +94,26 @@ def _fit_table(plan: Plan) -> dict[str, Any]:
 
 def _own_estimates(result: Answer, r: int) -> dict[str, float]:
     """Of the parameters that one record, or its condition, frees for itself."""
-    trial = result.linearisation.problem.trials[r]
+    trial = result.estimates.fit.setup.trials[r]
     own = result.summary.records[trial.owner].parameters
     return {name: x.value for name, x in own.items() if name in trial.measurement.options.names}
 
 
 def _own_values(result: Answer, r: int) -> dict[str, float]:
     """The vessel's numbers that one record frees or sets for itself."""
-    problem = result.linearisation.problem
-    trial = problem.trials[r]
-    own = own_values(problem.vessel, trial.measurement) | _own_estimates(result, r)
-    is_hulls = trial.subject.vessel.given().keys() & problem.vessel.described.keys()
+    setup = result.estimates.fit.setup
+    trial = setup.trials[r]
+    own = own_values(setup.vessel, trial.measurement) | _own_estimates(result, r)
+    is_hulls = trial.subject.vessel.given().keys() & setup.vessel.described.keys()
     return {name: float(x) for name, x in own.items() if name in is_hulls}
-
-
-def _replay(result: Answer) -> dict[str, Any]:
-    """The `[time]` and `[initial]` tables that run the first record again."""
-    likelihood = result.linearisation.likelihoods[0]
-    ts, own = likelihood.measurement.ts, likelihood.own_values(result.linearisation.values)
-    initial: dict[str, Any] = {}
-    for mode in likelihood.vessel.modes:
-        suffix, factor = ("", 1.0) if MOTION_UNITS[mode] == "m" else ("_deg", 180 / math.pi)
-        initial[mode + suffix] = factor * own[state_name("value", mode)]
-        initial[f"{mode}_rate{suffix}"] = factor * own[state_name("rate", mode)]
-    loads = [own.get(state_name("load", mode), 0.0) for mode in MODES]
-    step = float(f"{np.median(np.diff(ts)):.4g}")
-    time = {"start": float(ts[0]), "end": float(ts[-1]), "step": step}
-    if any(loads):
-        initial["excitation"] = loads
-    if names := state_names(likelihood.vessel.forces):
-        initial["forces"] = {name: own[state_name("value", name)] for name in names}
-    return {"time": time, "initial": initial}
 
 
 def _from_objects(result: Answer, files: dict[str, str | bytes]) -> dict[str, Any]:
     """A case for a fit made in memory. Its records, and any probes' waves, are saved beside it."""
-    problem = result.linearisation.problem
+    setup = result.estimates.fit.setup
     case = {
-        "vessel": problem.vessel.settings(),
-        "fit": _fit_table(problem.options),
+        "vessel": setup.vessel.settings(),
+        "fit": _fit_table(setup.options),
         "records": [],
     }
     if "database" in case["vessel"]:
@@ -145,14 +121,15 @@ def _from_objects(result: Answer, files: dict[str, str | bytes]) -> dict[str, An
         case["vessel"]["database"] = "database.nc"
     if "gz" in case["vessel"]:
         files["gz.csv"], case["vessel"]["gz_file"] = case["vessel"].pop("gz").to_csv(), "gz.csv"
-    for r, trial in enumerate(problem.trials):
+    for r, trial in enumerate(setup.trials):
         record = trial.measurement
         kept = {"sea", "vessel", "free", "priors", "fit_delay", "band", "is_held_out"}
         kept |= {"condition", "date"}
         section = record.options.model_dump(include=kept, exclude_defaults=True, by_alias=True)
         section |= {"file": series_name(r), "window": list(record.window)}
-        section["sea"] = section["sea"].replace("probes", "waves")
-        if record.options.is_spectral:
+        if record.options.probes:
+            section["sea"] = "waves"
+        if not record.options.kind.needs_samples:
             section["file"] = f"record_{r + 1}.csv"
             headers = ["{} [{}]".format(*record.quantity(c)) for c in range(len(record.channels))]
             table = pd.DataFrame(record.values, record.ts, headers)
@@ -160,7 +137,7 @@ def _from_objects(result: Answer, files: dict[str, str | bytes]) -> dict[str, An
         if record.waves.count:
             files[f"waves_{r + 1}.csv"] = components_csv(record.waves)
             section["waves"] = [{"kind": "components", "file": f"waves_{r + 1}.csv"}]
-        if not record.is_decay or problem.vessel.own_speed:
+        if record.options.kind.has_waves or setup.vessel.own_speed:
             section["track"] = track_table(record.track, record.ts, f"track_{r + 1}.csv", files)
             case["water"] = {"depth": float(record.waves.depth)}
         case["records"].append(section)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from diffsea.files import ownership
-from identification.inference.answer import Answer
 from identification.report import page
+from identification.report.answer import Answer
 from identification.report.conditions import campaign_files
 from identification.report.fitted_case import fitted_case, series_name
 
@@ -13,7 +13,7 @@ def write_folder(result: Answer, folder: Path, overwrite: bool) -> Path:
     """Write every output, and return the report's path."""
     files = fitted_case(result, folder)
     for r in range(len(result.summary.records)):
-        series = result.linearisation.comparisons[r].to_frame()
+        series = result.estimates.fit.comparisons[r].to_frame()
         if not result.summary.converged:
             series["warning"] = "the fit did not converge"
         files[series_name(r)] = series.to_csv(index=False, float_format="%.15g")

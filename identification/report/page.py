@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diffsea.base.overrides import overridden
-from diffsea.vessels.derived import DESCRIPTIONS
-from diffsea.view.pages import day, number
-from diffsea.view.title_block import title_of, vessel_of
-from identification.inference import verdict
-from identification.inference.answer import Answer
-from identification.report import facts
+from diffsea.base import overridden
+from diffsea.vessels import DESCRIPTIONS
+from diffsea.view import day, number, title_of, vessel_of
+from identification.report import facts, verdict
+from identification.report.answer import Answer
 from identification.report.damping_charts import damping_charts
+from identification.report.learned_charts import learned_charts
 from identification.report.templates import render_template
+from identification.seas import SEAS
 from identification.summary import Covariance, Summary
 
 _MOST_ANSWERS = 6
@@ -41,10 +41,10 @@ def _answers(summary: Summary) -> list[str]:
 
 
 def _facts(result: Answer) -> dict[str, str]:
-    summary, problem = result.summary, result.linearisation.problem
-    case, records = result.source and result.source[1], [x.measurement for x in problem.trials]
-    guessed = [*problem.options.filled, *problem.options.names]
-    vessel = vessel_of(problem.vessel, case.name if case else None, guessed)
+    summary, setup = result.summary, result.estimates.fit.setup
+    case, records = result.source and result.source[1], [x.measurement for x in setup.trials]
+    guessed = [*setup.options.filled, *setup.options.names]
+    vessel = vessel_of(setup.vessel, case.name if case else None, guessed)
     if summary.full_scale:
         vessel += f"; a model at 1:{number(summary.full_scale.scale)}"
     dates = [date for record in records if (date := facts.date_of(record))]
@@ -71,11 +71,12 @@ def _pairs(draws: pd.DataFrame | None) -> Any:
 
 def render(result: Answer) -> str:
     """The page's text."""
-    summary, fit, problem = result.summary, result.linearisation, result.linearisation.problem
-    records = zip(fit.likelihoods, fit.comparisons, summary.records, strict=True)
-    pictures = [own.pictures(comparison, record) for own, comparison, record in records]
+    summary, fit, setup = result.summary, result.estimates.fit, result.estimates.fit.setup
+    pictures = [
+        x.pictures(record) for x, record in zip(fit.comparisons, summary.records, strict=True)
+    ]
     level, headline = verdict.verdict(summary)
-    descriptions = DESCRIPTIONS | problem.described
+    descriptions = DESCRIPTIONS | setup.described
 
     def in_words(label: str) -> str:
         """With its record's name in place of that one's number."""
@@ -100,11 +101,14 @@ def render(result: Answer) -> str:
         in_words=in_words,
         status_of=verdict.status_of,
         in_time=any(not r.band and not r.validation for r in summary.records),
-        settings=problem.vessel.settings(),
-        overridden=sorted(overridden(type(problem.vessel))),
-        options=problem.options,
+        settings=setup.vessel.settings(),
+        overridden=sorted(overridden(type(setup.vessel))),
+        options=setup.options,
         correlations=_correlations(summary.covariance),
         damping_charts=damping_charts(summary),
+        in_waves=any(x.options.kind.has_waves for x in setup.records),
+        seas=SEAS,
+        learned_charts=learned_charts(summary),
         pictures=pictures,
         pairs=_pairs(result.draws),
     )

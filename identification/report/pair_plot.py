@@ -4,8 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from diffsea.view import drawing
-from diffsea.view.look import MEASURED, PREDICTED
+from diffsea.view import MEASURED, PREDICTED, drawing
 
 _MOST = 8
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from diffsea.view.pages import render_page
+from diffsea.view import render_page
 from identification import wording
 
 _FILTERS = {"value": wording.value_of, "interval": wording.interval_of}

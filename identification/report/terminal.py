@@ -5,7 +5,7 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from identification.inference.verdict import (
+from identification.report.verdict import (
     at_full_scale,
     every_derived,
     every_estimate,

@@ -1,1 +1,1 @@
-"""Where a fit starts, and how it descends."""
+"""The search for the optimum, and its covariance. All here takes NumPy's arrays or JAX's."""

@@ -57,7 +57,10 @@ def test_with_no_pitch_the_size_of_the_roll_is_not_believed():
     table = log(0.8, 2.4).drop(columns="pitch [rad]")
     result = loadings.with_the_inertia_free(guess(), table)
     assert result.summary.hull_error is None
-    assert result.derived["gmt"].interval is None or covers(result.derived["gmt"], 0.8)
+    assert result.derived["gmt"].status == result.parameters["kg"].status == "unidentifiable"
+    period = result.derived["roll_period"]
+    truth = hulls.barge(0.8).replace(roll_gyradius=2.4).natural_period("roll")
+    assert period.std < 0.01 * truth and period.value == pytest.approx(truth, rel=0.03)
 
 
 @pytest.mark.slow
@@ -74,7 +77,7 @@ def test_one_log_at_a_known_gm_calibrates_another_loading():
 def test_loads_that_are_far_off_are_trusted_less_and_named():
     result = loadings.with_the_inertia_free(guess(), log(0.8, 2.4, error=0.25))
     assert result.summary.hull_error > 0.07 and "hull_error" in [w.code for w in result.warnings]
-    assert result.derived["gmt"].interval is None or covers(result.derived["gmt"], 0.8)
+    assert covers(result.derived["gmt"], 0.8) and result.derived["gmt"].std < 0.025 * BREADTH
 
 
 @pytest.mark.slow

@@ -47,9 +47,12 @@ def test_the_release_is_found_without_a_window(shared_data):
     assert result.derived["roll_period"].value == pytest.approx(2.5470, rel=3e-3)
 
 
-@pytest.mark.parametrize("damping", [DAMPING, DAMPING[:1]])
-def test_gm_and_added_inertia_cannot_be_told_apart(shared_data, damping):
-    result = fit_run(shared_data, 21338, ["gmt", "a44", *damping], roll_quadratic_damping=9.8)
+@pytest.mark.parametrize(
+    ("damping", "quadratic"), [(DAMPING, 9.8), *((DAMPING[:1], x) for x in (2, 9.8, 10, 40))]
+)
+def test_gm_and_added_inertia_cannot_be_told_apart(shared_data, damping, quadratic):
+    result = fit_run(shared_data, 21338, ["gmt", "a44", *damping], roll_quadratic_damping=quadratic)
+    assert result.converged
     assert {result.parameters[name].status for name in ("gmt", "a44")} == {"unidentifiable"}
     assert result.derived["roll_period"].value == pytest.approx(2.5470, rel=1e-3)
 

@@ -72,8 +72,9 @@ def test_legs_are_fitted_together_and_a_warning_names_its_leg(tmp_path):
 
 def test_a_gm_that_changes_at_a_turn_is_not_averaged_away():
     result = fit(BOAT, Record(voyage((0.8, 0.8, 0.65)), "unknown", name="log"), free=FREE)
-    assert covers(result.parameters["gmt"], 0.8) and covers(result.parameters["gmt"], 0.65)
-    assert any(w.code == "changed" and "log, leg 3" in w.message for w in result.warnings)
+    gmt = result.parameters["gmt"]
+    assert covers(gmt, 0.65) and gmt.std < 0.015
+    assert any(w.code == "changed" and "In log," in w.message for w in result.warnings)
 
 
 def test_the_monitor_reads_windows_that_hold_a_turn():

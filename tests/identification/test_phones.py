@@ -52,7 +52,7 @@ def test_with_three_dimensions_the_interval_is_the_roll_coefficients(export, tmp
     assert again.interval == pytest.approx(gmt["interval"], rel=1e-3)
 
 
-def test_a_roll_with_another_gm_among_them_widens_the_interval_and_is_named():
+def test_a_later_roll_with_another_gm_gives_that_gm_and_is_named():
     ts, motions = phones.roll_test(starts=(10,), end=90)
     slower = np.column_stack([np.interp(ts / 1.03, ts, x) for x in motions.T])
     fade = np.clip((ts[-1] - ts) / 15, 0, 1)[:, None] ** 2
@@ -60,8 +60,8 @@ def test_a_roll_with_another_gm_among_them_widens_the_interval_and_is_named():
     recording = phones.record(np.arange(len(both)) * 0.02, both, [0, 0, -2], phones.askew(0))
     record = Record(phones.one_table(recording), "calm", imu=phones.IMU, name="rolls")
     result = fit(BOAT | {"gmt": 0.5}, record, free=["gmt", "roll_damping_ratio"])
-    assert covers(result.parameters["gmt"], GMT) and covers(result.parameters["gmt"], GMT / 1.03**2)
-    assert any(w.code == "changed" and "rolls, decay 2" in w.message for w in result.warnings)
+    assert result.parameters["gmt"].value == pytest.approx(GMT / 1.03**2, rel=1e-3)
+    assert any(w.code == "changed" and "In rolls," in w.message for w in result.warnings)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Fits and monitoring with the wave phases unknown."""
 
 import tomllib
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -9,13 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 import diffsea
-from identification import FitResult, Record, fit, monitor
-from identification.case import FitOptions
+from identification import FitResult, Problem, Record, fit, monitor
 from identification.cli import app
-from identification.likelihood.function import Focus
-from identification.likelihood.objective import Objective
-from identification.problem.preparation import prepare
-from identification.problem.setup import Method, set_up
+from identification.likelihood.function import Weighing
 from tests import sea_logs, trials
 from tests.sea_logs import BOAT, Train
 from tests.trials import covers
@@ -45,14 +42,13 @@ def known_sea(train):
     return diffsea.Waves.jonswap(train.hs, train.tp, np.radians(train.towards), **options)
 
 
-def unfitted(values, record):
-    """The problem at its first guess, with the nuisance factors switched off."""
-    options = FitOptions(free=FREE)
-    objective = Objective.of(set_up(*prepare(values, [record], options), Method()))
-    (model,), x = objective.likelihoods, objective.unknowns.values(objective.unknowns.guess)
+def unfitted(values, record, floor=-40.0):
+    """The problem and its first guess, with the nuisance factors switched off."""
+    problem = Problem(diffsea.LocalWaveVessel(**values), record, free=FREE)
+    start = problem.start | {name: values[name] for name in FREE}
     for field in ("share", "gust", "white", "drift"):
-        x[model.of_field[field]] = -40
-    return model, x
+        start[f"{field} (record 1)"] = 0 * start[f"{field} (record 1)"] + floor
+    return problem, start
 
 
 @pytest.mark.parametrize(("towards", "speed", "rate"), [(130, 3.0, 1), (50, 4.0, 5)])
@@ -61,13 +57,14 @@ def test_the_models_spectra_are_those_of_a_long_run_in_time(towards, speed, rate
     train, drag = Train(2.5, 6, towards, 32.5), {"roll_quadratic_damping": 6e5}
     table = sea_logs.log([train], 1, speed, 6 * 3600, rate, **drag)
     record = Record(table, "spectrum", known_sea(train), diffsea.Track.straight(speed=speed))
-    model, x = unfitted(BOAT | drag, record)
-    found = model.compare(x, [1.0] * 3, FREE)
+    problem, start = unfitted(BOAT | drag, record)
+    (term,) = problem.objective.terms
+    found = term.likelihood.function(term.numbers(problem.vector(start)), Weighing(np.ones(3)))
     roll_rate = np.gradient(table["roll [rad]"], table["time [s]"]).std()
     assert (8 / np.pi) ** 0.5 * 6e5 / 7.2e5 * roll_rate > 0.3 * 2 * 0.08 * 1.28
     measured, expected = (
-        (m * found.measured.widths[:, None, None]).reshape(12, 8, 3, 3).sum(axis=1)
-        for m in (found.measured.matrices, found.expected)
+        (m * term.likelihood.widths[:, None, None]).reshape(12, 8, 3, 3).sum(axis=1)
+        for m in (term.likelihood.matrices, found.details["expected"])
     )
     peaks = np.einsum("bcc->bc", measured).real.max(axis=0)
     assert np.abs((expected - measured) / np.sqrt(np.outer(peaks, peaks))).max() < 0.12
@@ -86,19 +83,20 @@ def test_the_models_spectra_are_those_of_a_long_run_in_time(towards, speed, rate
 )
 def test_the_gradient_from_the_residuals_is_that_of_the_loss_by_differences(changes, options):
     log = sea_logs.log(BOW, 0, duration=600)
-    model, x = unfitted(BOAT | changes, Record(log, "unknown", **options))
-    rng = np.random.default_rng(0)
-    x[x == -40] = -9
-    x[2:] += rng.normal(0, 0.02, len(x) - 2)
-    term = model.term(x, None, Focus())
-    for direction in (*np.eye(len(x))[:3], *rng.normal(size=(3, len(x)))):
-        ahead, behind = (model.term(x + h * direction, None, Focus()).loss for h in (1e-6, -1e-6))
-        difference = (ahead - behind) / 2e-6
-        assert term.gradient @ direction[term.indices] == pytest.approx(difference, rel=1e-4)
+    problem, start = unfitted(BOAT | changes, Record(log, "unknown", **options), -9.0)
+    objective, rng = problem.objective, np.random.default_rng(0)
+    objective = replace(objective, space=jax.device_get(objective.space))
+    u = objective.space.coordinates(np.array(problem.vector(start)))
+    u[2:] += rng.normal(0, 0.005, len(u) - 2)
+    white = {0: Weighing(np.ones(3))}
+    point = objective(u, white)
+    for direction in (*np.eye(len(u))[:3], *rng.normal(size=(3, len(u)))):
+        ahead, behind = (objective(u + h * direction, white).loss for h in (1e-6, -1e-6))
+        assert point.gradient @ direction == pytest.approx((ahead - behind) / 2e-6, rel=1e-4)
     if options:
         # NUTS takes its gradient in reverse mode.
-        gradient = jax.jit(jax.grad(model.loss_function(x, [1.0] * 3)))(x)
-        np.testing.assert_allclose(term.gradient, gradient[np.array(term.indices)], 1e-5, 1e-4)
+        gradient = jax.grad(lambda u: objective.plain(objective.space.values(u), white)[0])
+        np.testing.assert_allclose(point.gradient, jax.jit(gradient)(u), 1e-5, 1e-4)
 
 
 def test_an_unknown_sea_gives_gm_and_the_sea():

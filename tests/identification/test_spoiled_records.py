@@ -30,11 +30,13 @@ def said(result, code):
 
 
 def assert_right(trial, result):
-    """Each estimate is identified, and within two half-widths of the truth."""
+    """Each estimate is identified, within two half-widths of the truth, and of some use."""
     for name in trial.free:
         x = result.parameters[name]
         assert x.status == "identified", name
-        assert abs(x.value - trial.truth[name]) < np.ptp(x.interval), name
+        widest = 0.02 if name == "gmt" else 1 if "quadratic" in name else 0.4
+        truth = trial.truth[name]
+        assert abs(x.value - truth) < np.ptp(x.interval) < widest * truth, name
 
 
 def assert_withheld(result, code, words=""):
@@ -44,7 +46,7 @@ def assert_withheld(result, code, words=""):
 
 
 @pytest.mark.parametrize("colour", ["white", "red"])
-def test_a_clean_decay_raises_no_rival(colour):
+def test_a_clean_decay_adopts_no_alternative(colour):
     trial = made(spoiled.decay, colour=colour)
     result = trial.fit()
     assert_right(trial, result)
@@ -70,7 +72,7 @@ def test_a_clean_decay_raises_no_rival(colour):
         pytest.param(spoiled.in_waves, {"cutoff": 0.8, "order": 1}, marks=pytest.mark.slow),
     ],
 )
-def test_a_rival_that_explains_the_residual_is_fitted_and_named(maker, sizes):
+def test_an_alternative_that_explains_the_residual_is_fitted_and_named(maker, sizes):
     trial = made(maker, **sizes)
     result = trial.fit()
     assert_right(trial, result)
@@ -102,17 +104,11 @@ def test_a_six_mode_vessel_has_no_cubic_key_and_is_allowed_for_all_the_same():
     "maker", [spoiled.at_sea, pytest.param(spoiled.in_waves, marks=pytest.mark.slow)]
 )
 @pytest.mark.slow
-def test_a_gm_that_changes_has_an_interval_that_holds_both_values(maker):
-    result = made(maker, new_gm=0.7).fit()
-    assert covers(result.parameters["gmt"], 0.8) and covers(result.parameters["gmt"], 0.7)
-    words = said(result, "changed").split()
-    assert float(words[words.index("after.") - 2]) == pytest.approx(0.7, abs=0.02)
-
-
-@pytest.mark.slow
-def test_a_change_that_ruins_the_fit_in_known_waves_is_named_too():
-    result = made(spoiled.in_waves, new_gm=0.58).fit()
-    assert result.parameters["gmt"].interval is None and said(result, "changed")
+@pytest.mark.parametrize("new_gm", [0.7, 0.58])
+def test_a_gm_that_changes_is_read_from_what_follows(maker, new_gm):
+    result = made(maker, new_gm=new_gm).fit()
+    gmt = result.parameters["gmt"]
+    assert abs(gmt.value - new_gm) < np.ptp(gmt.interval) < 0.08 and said(result, "changed")
 
 
 def test_a_sea_that_doubles_is_no_change_of_gm():

@@ -90,10 +90,8 @@ def test_slams_and_green_water_come_as_often_as_they_are_counted():
 
 
 def test_a_linear_boats_limiting_height_is_the_limit_over_her_rms_in_a_metre():
-    vessel, limits = (
-        VESSEL.replace(roll_quadratic_damping=0),
-        {"roll_rms_deg": 5, "pitch_rms": 0.03},
-    )
+    vessel = VESSEL.replace(roll_quadratic_damping=0)
+    limits = {"roll_rms_deg": 5, "pitch_rms": 0.03}
     study = Operability(CLIMATE, limits, np.radians([90, 180])).dataset(vessel).isel(speed=0)
     unit = study.where(study["hs"] == 0.25, drop=True)
     for heading, name, limit in ((90, "roll_rms", np.radians(5)), (180, "pitch_rms", 0.03)):

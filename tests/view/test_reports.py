@@ -177,10 +177,8 @@ def test_the_monitors_page_is_legible_at_390_px_with_the_logs_clock(tmp_path, op
 def test_the_operability_page_has_a_curve_for_each_speed(tmp_path, command, opened):
     command("example", "study", tmp_path)
     command("operability", tmp_path / "case.toml", "-o", tmp_path / "out")
-    page, table = (
-        ready(opened, tmp_path / "out/report.html"),
-        pd.read_csv(tmp_path / "out/operability.csv"),
-    )
+    page = ready(opened, tmp_path / "out/report.html")
+    table = pd.read_csv(tmp_path / "out/operability.csv")
     drawn = page.evaluate("document.querySelector('.chart').data.map(x => x.y)")
     np.testing.assert_allclose(np.ravel(drawn, "F"), table["operable [%]"], rtol=1e-5)
     assert "Worst: beam seas" in page.inner_text("#verdict")

@@ -10,6 +10,9 @@ import scipy
 from diffsea.base._jax.matrices import inverse
 from diffsea.base._jax.namespace import namespace_of
 
+# NumPy's array on the host, or JAX's in a trace.
+AnyArray = Any
+
 
 def with_entries(array: Any, index: Any, values: Any) -> Any:
     """A copy with these entries set."""

@@ -69,10 +69,8 @@ class LoadTable(eqx.Module):
         self.is_known = jnp.asarray(np.isfinite(loads).all(axis=-1), float)
 
     def _at(self, table: Array, omega: Array, direction: Array) -> Array:
-        (i, u), (j, v) = (
-            bracket(self.omega, omega),
-            bracket(self.direction, direction % (2 * np.pi)),
-        )
+        i, u = bracket(self.omega, omega)
+        j, v = bracket(self.direction, direction % (2 * np.pi))
         low = table[i, j].T * (1 - v) + table[i, j + 1].T * v
         high = table[i + 1, j].T * (1 - v) + table[i + 1, j + 1].T * v
         return ((low + u * (high - low)) * (omega < self.omega[-1] * (1 + _SLACK))).T

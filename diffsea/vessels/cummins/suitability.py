@@ -133,11 +133,9 @@ def _check_speed(database: Database, speeds: np.ndarray) -> None:
 def _check_range(
     vessel: SixModes, waves: Waves, heading: float, share: np.ndarray, in_time: bool
 ) -> None:
-    data, omega, direction = (
-        vessel.database,
-        np.asarray(waves.omega),
-        np.asarray(waves.direction) - heading,
-    )
+    data = vessel.database
+    omega = np.asarray(waves.omega)
+    direction = np.asarray(waves.direction) - heading
     within, is_known = map(
         np.asarray, vessel.tables.loads.covers(waves.omega, jnp.asarray(direction))
     )

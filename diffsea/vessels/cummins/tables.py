@@ -56,10 +56,8 @@ def radiation_of(database: Database, in_body: bool) -> Radiation:
 @lru_cache(maxsize=8)
 def tables_of(database: Database, axes: str) -> Tables:
     """For a run in these `axes`."""
-    body, own = (
-        radiation_of(database, True),
-        radiation_of(database, axes == "body" or not database.speed),
-    )
+    body = radiation_of(database, True)
+    own = radiation_of(database, axes == "body" or not database.speed)
     body.require_inertia()
     omega, added_mass, damping = body.fine_table()
     poles, residues, steady = np.zeros((0, 6), complex), np.zeros((0, 6, 6), complex), damping[0]

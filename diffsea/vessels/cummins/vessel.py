@@ -313,10 +313,8 @@ class CumminsVessel(AbstractVessel):
         One factor is on the infinite-frequency terms, and the other on all that the memory gives.
         """
         tables, (i, share) = self._loaded_tables, bracket(self.tables.omega, jnp.abs(omega))
-        instant, memory = (
-            self.numbers["added_mass_factor"],
-            self.numbers["radiation_damping_factor"],
-        )
+        instant = self.numbers["added_mass_factor"]
+        memory = self.numbers["radiation_damping_factor"]
         fading = (tables.omega[-1] / jnp.maximum(jnp.abs(omega), tables.omega[-1])) ** 2
 
         def scaled(table: Array, limit: Array) -> Array:
@@ -335,10 +333,8 @@ class CumminsVessel(AbstractVessel):
 
         def inertias(omega: Array) -> Array:
             total = mass + self.coefficients(omega)[0]
-            row, column = (
-                total[np.arange(3), 2 + np.arange(3)],
-                total[np.arange(3), :, 2 + np.arange(3)],
-            )
+            row = total[np.arange(3), 2 + np.arange(3)]
+            column = total[np.arange(3), :, 2 + np.arange(3)]
             # The horizontal modes hardly couple with each other.
             taken = (row * column / jnp.einsum("mii->mi", total))[:, _HORIZONTAL].sum(axis=1)
             return jnp.diagonal(row, 2) - taken
@@ -368,10 +364,8 @@ class CumminsVessel(AbstractVessel):
         damping, stiffness = tables.external_damping + jnp.diag(viscous), self.restoring_matrix
         if not self.course_keeping:
             return damping, stiffness
-        omega, held = (
-            2 * np.pi / self.numbers["course_keeping_period"],
-            jnp.diag(_IS_HORIZONTAL * inertias),
-        )
+        omega = 2 * np.pi / self.numbers["course_keeping_period"]
+        held = jnp.diag(_IS_HORIZONTAL * inertias)
         # Hull lift and a rudder are not in the database. In their place, the moment that would turn
         # a yawed hull further is cancelled.
         limit = tables.infinite_damping @ tables.turn
@@ -384,10 +378,8 @@ class CumminsVessel(AbstractVessel):
 
     def dynamics(self) -> Dynamics:
         tables, (damping, stiffness) = self._loaded_tables, self._damping_and_stiffness()
-        instant, factor = (
-            self.numbers["added_mass_factor"],
-            self.numbers["radiation_damping_factor"],
-        )
+        instant = self.numbers["added_mass_factor"]
+        factor = self.numbers["radiation_damping_factor"]
         added_mass, limit = instant * tables.infinite_added_mass, instant * tables.infinite_damping
         inverse_mass = inverse(self.mass_matrix + added_mass)
         frequencies, inertias = _natural(self)

@@ -1,19 +1,30 @@
 """Figures of a record that is fitted by its spectra."""
 
+from typing import Any
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from diffsea.view.charts import Chart, axis, band, logarithmic, plain
-from diffsea.view.look import PREDICTED
-from diffsea.view.panels import Panel, curve, dots, in_panels, rule
+from diffsea.view import (
+    PREDICTED,
+    Chart,
+    Panel,
+    axis,
+    band,
+    curve,
+    dots,
+    in_panels,
+    logarithmic,
+    plain,
+    rule,
+)
 from identification.likelihood.channel_lines import series_chart, shown
-from identification.likelihood.spectral.comparison import SpectralComparison
 from identification.summary import RecordSummary, Sea
 
 _FREQUENCY = axis("encounter frequency [rad/s]")
 
 
-def _spectra(fit: SpectralComparison, summary: RecordSummary) -> Chart:
+def _spectra(fit: Any, summary: RecordSummary) -> Chart:
     record, used, rows = fit.record, fit.measured.counts > 0, []
     omega, (low, high) = fit.measured.omega[used], fit.scatter[:, used]
     for c, mode in enumerate(record.channels):
@@ -33,7 +44,7 @@ def _spectra(fit: SpectralComparison, summary: RecordSummary) -> Chart:
     return in_panels(rows, "The measured and fitted spectra, and the undamped natural frequencies.")
 
 
-def _cross_spectra(fit: SpectralComparison) -> Chart:
+def _cross_spectra(fit: Any) -> Chart:
     channels, counts, rows = fit.record.labels, fit.measured.counts, []
     used = counts > 0
     omega, weights = fit.measured.omega[used], counts[used, None, None]
@@ -70,10 +81,10 @@ def _sea(sea: Sea) -> Chart:
     )
 
 
-def pictures(fit: SpectralComparison, summary: RecordSummary) -> list[Chart]:
+def pictures(fit: Any, summary: RecordSummary) -> list[Chart]:
     """The record, the spectra, the cross-spectra and an estimated sea."""
     found = [series_chart(fit.record, "The record."), _spectra(fit, summary)]
-    if len(fit.channels) > 1:
+    if len(fit.variances) > 1:
         found.append(_cross_spectra(fit))
     if summary.estimated_sea:
         found.append(_sea(summary.estimated_sea))

@@ -1,63 +1,188 @@
 """The debiased Whittle likelihood of a record whose wave phases are unknown.
 
+    loads' cross-spectra, by encounter frequency  ->  with the nuisance factors
+    ->  the forces' linear equivalents  ->  the sensors' cross-spectra  ->  blurred into bins
+
 A bin that averages m ordinates, with the measured matrix I and the expected one S, adds
 `m (log det S + trace(I / S))` to the loss. Whitened by S, the entries of `I - S` are independent
 residuals of unit variance, whose Gauss-Newton matrix is the Fisher information.
 """
 
-import math
+from collections.abc import Callable
 from typing import Any
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Complex, Float
 
-from diffsea.base._jax.hermitian import congruence, entries, pack, transformed, unpack
-from diffsea.base._jax.matrices import inverse, inverse_root, log_determinant
-from identification.likelihood.function import AbstractFunction, Evaluation, Focus, Inputs
-from identification.likelihood.spectral.response import Response
+from diffsea.base import (
+    change_of_sum,
+    congruence,
+    entries,
+    inverse,
+    inverse_root,
+    log_determinant,
+    pack,
+    product,
+    sandwich,
+    stored,
+    tangent_model,
+    through_few_outputs,
+    transformed,
+    unpack,
+)
+from diffsea.frequency import LoadSpectra, Oscillators
+from diffsea.waves import cos_sin, two_trains
+from identification.likelihood.function import AbstractFunction, Evaluation, Numbers, Weighing
+from identification.likelihood.spectral.periodogram import COHERENT, densities_of
+
+# The points to a cell at which the response is worked out. They resolve a damping ratio of 0.01.
+POINTS = 3
+# The logarithm of a factor on one leg's roll damping ratio.
+LEG_DAMPING = "log damping factor"
+
+
+def _at_points(by_cell: Float[Array, "entry cell"]) -> Float[Array, "entry point"]:
+    share = (np.arange(POINTS) + 0.5) / POINTS
+    points = by_cell[:, :-1, None] * (1 - share) + by_cell[:, 1:, None] * share
+    return points.reshape(len(by_cell), -1)
 
 
 class SpectralFunction(AbstractFunction):
-    """`floor` is added to both spectra, and `shapes` are those of the nuisance fields by name."""
+    """Frequencies are in rad/s, and `floor` is added to both spectra. The fields of `nuisances` are
+    functions of frequency on their `bases`. At a focus of zero, only the densities count."""
 
-    response: Response
-    measured: Complex[Array, "bin channel channel"]
+    loads: LoadSpectra
+    points: Float[Array, " point"]
+    blur: list[Float[Array, "point bin"]]
+    bins: Float[Array, " bin"]
+    bases: dict[str, Array]
     counts: Float[Array, " bin"]
+    measured: Complex[Array, "bin channel channel"]
     floor: Float[Array, "channel channel"]
-    shapes: tuple[tuple[str, tuple[int, ...]], ...] = eqx.field(static=True)
 
-    def __call__(self, inputs: Inputs, x: Array, inflations: Any, focus: Focus) -> Evaluation:
-        sizes = [len(inputs.selector), *(math.prod(shape) for _, shape in self.shapes)]
-        chosen, *parts = jnp.split(x, np.cumsum(sizes)[:-1])
-        fields = {
-            name: x.reshape(shape) for (name, shape), x in zip(self.shapes, parts, strict=True)
-        }
-        packed = self.response(inputs, chosen, fields)
+    @property
+    def _is_own(self) -> np.ndarray:
+        """Which entries of the channels' matrix lie on its diagonal."""
+        return np.array([[i == j] for i, j, _ in entries(len(self.floor))])
+
+    def _sea(self, fields: Numbers) -> Float[Array, "frequency 3"]:
+        """As `LoadSpectra.met` takes it."""
+        if "spectrum" in fields:
+            return jnp.stack([self.bases[n] @ fields[n] for n in ("spectrum", "ahead", "abeam")], 1)
+        sea = jnp.zeros((len(self.loads.omega), 3))
+        if "trains" in fields:
+            return sea.at[:, 0].set(two_trains(fields["trains"], self.loads.omega))
+        return sea
+
+    def _hull(self, numbers: Numbers, sea: Array) -> tuple[Array, Array, Oscillators, Array]:
+        """The loads' products and their cross-spectra, the oscillators and the sensors' gains."""
+        if LEG_DAMPING in numbers:
+            ratio = numbers["roll_damping_ratio"] * jnp.exp(numbers[LEG_DAMPING])
+            numbers = {**numbers, "roll_damping_ratio": ratio}
+        subject, points = self.subject_with(numbers), self.points
+        inverse_mass = subject.vessel.oscillators(points).inverse_mass
+        products = self.loads.products(subject.vessel, inverse_mass)
+        met = self.loads.met(products, sea)[0]
+        return products, met, Oscillators(subject.vessel, points), subject.in_frequency(points)
+
+    def _adjusted(self, met: Array, fields: Numbers) -> Float[Array, "entry cell"]:
+        """With the factors for what the model of the load lacks."""
+        modes = self.loads.modes
+        gain = jnp.exp(fields["gain"] @ self.bases["gain"].T)
+        phase, shared = 0 * gain, jnp.ones(1)
+        if len(modes) > 1:
+            phase = jnp.pad(fields["phase"] @ self.bases["phase"].T, ((1, 0), (0, 0)))
+            shared = jnp.sqrt(jax.nn.sigmoid(-fields["share"]))
+        gust = jnp.exp(fields["gust"]) * self.loads.cells ** (-5 / 3)
+        every = entries(len(modes))
+        i, j, _ = np.array(every).T
+        is_own, row, column = (i == j)[:, None], *np.eye(len(modes))[[i, j]]
+        # A quarter turn takes a real part to the imaginary one, and that to minus the real.
+        quarter = np.array([[(a[:2] == b[:2]) * (a[2] - b[2]) for b in every] for a in every])
+        cos, sin = cos_sin((row - column) @ phase)
+        coherent = jnp.where(is_own, 1, (shared[i] * shared[j])[:, None])
+        turned = met * cos + quarter @ met * sin
+        is_roll = is_own & (np.array(modes)[i] == "roll")[:, None]
+        return row @ gain * (column @ gain) * coherent * turned + is_roll * gust
+
+    def _equivalents(self, oscillators: Oscillators, loads: Array) -> Any:
+        widths = self.points * jnp.log(self.points[1] / self.points[0])
+        return oscillators.equivalents(unpack(_at_points(loads) * widths))
+
+    def _binned(self, by_point: Float[Array, "entry point"]) -> Float[Array, "entry bin"]:
+        reals = sum(not part for *_, part in entries(len(self.floor)))
+        return jnp.vstack([by_point[:reals] @ self.blur[0], by_point[reals:] @ self.blur[1]])
+
+    def _spectra(self, transfer: Array, loads: Array) -> Float[Array, "entry bin"]:
+        return self._binned(sandwich(transfer, unpack(_at_points(loads))))
+
+    def __call__(self, numbers: Numbers, weighing: Weighing) -> Evaluation:
+        _, met, oscillators, sensors = self._hull(numbers, self._sea(numbers))
+        loads = self._adjusted(met, numbers)
+        transfer = product(sensors, oscillators.with_forces(self._equivalents(oscillators, loads)))
+        return self._compared(self._spectra(transfer, loads), numbers, weighing)
+
+    def to_first_order(
+        self,
+        numbers: Callable[[Array], Numbers],
+        change: Array,
+        fields: Numbers,
+        weighing: Weighing,
+    ) -> Evaluation:
+        """The spectra are linear in the loads', and the transfer depends on few numbers."""
+        sea, held = self._sea(fields), jax.lax.stop_gradient
+        hull = tangent_model(lambda x: self._hull(numbers(x), held(sea)), change)
+
+        def by_frequency(sea: Array) -> Array:
+            return self.loads.met(hull(held(change))[0], sea, len(sea))
+
+        def equivalents(change: Array, loads: Array) -> Any:
+            return self._equivalents(hull(change)[2], loads)
+
+        def transfer_of(few: tuple[Array, Any]) -> Complex[Array, "point channel mode"]:
+            *_, oscillators, sensors = hull(few[0])
+            return product(sensors, oscillators.with_forces(few[1]))
+
+        met = hull(change)[1] + change_of_sum(by_frequency, sea)
+        loads = stored(self._adjusted(met, fields))
+        few = change, through_few_outputs(equivalents, change, loads)
+        transfer = tangent_model(transfer_of, few)
+        by_transfer = tangent_model(lambda x: self._spectra(transfer(x), held(loads)), few)
+        to_channels = congruence(transfer(held(few)))
+        by_loads = self._binned(transformed(to_channels, _at_points(loads - held(loads))))
+        return self._compared(by_transfer(few) + by_loads, fields, weighing)
+
+    def whitened(self, misses: Array, expected: Array) -> tuple[Array, Array]:
+        """Packed differences from these expected matrices, and the matrices that whiten them."""
+        scale = densities_of(expected)[:, None, :] ** -0.5
+        whitening = inverse_root(expected * scale * scale.mT) * scale
+        return transformed(congruence(whitening), misses), whitening
+
+    def as_residuals(self, whitened: Array) -> Array:
+        """An entry off the diagonal stands for two."""
+        return whitened * np.where(self._is_own, 1, 2**0.5)
+
+    def _compared(self, spectra: Array, fields: Numbers, weighing: Weighing) -> Evaluation:
+        is_own, weights = self._is_own, self.counts / weighing.inflations[0]
+        floors = (
+            jnp.exp(fields["white"])[:, None] + jnp.exp(fields["drift"])[:, None] / self.bins**2
+        )
+        on_diagonal = np.eye(len(is_own))[:, is_own[:, 0]]
+        packed = jnp.where(is_own, spectra + on_diagonal @ floors, COHERENT * spectra)
         expected, measured = unpack(packed) + self.floor, self.measured + self.floor
-        omega, (low, high) = self.response.bins, focus.band
-        counts = jnp.where((low <= omega) & (omega <= high), self.counts, 0)
-        weights = counts / inflations[0]
         ratios = jnp.sum(inverse(expected) * measured.mT, axis=(1, 2)).real
         loss = weights @ (log_determinant(expected) + ratios)
-
-        held = jax.lax.stop_gradient(expected)
-        scale = jnp.einsum("bcc->bc", held).real[:, None, :] ** -0.5
-        whitening = inverse_root(held * scale * scale.mT) * scale
-        misses = transformed(congruence(whitening), pack(self.measured) - packed)
-        is_own = np.array([[i == j] for i, j, _ in entries(len(self.floor))])
-        # An entry off the diagonal stands for two.
-        residuals = misses * np.where(is_own, 1, 2**0.5)
+        misses = pack(self.measured) - packed
+        misses, whitening = self.whitened(misses, jax.lax.stop_gradient(expected))
 
         # The logarithms of the densities alone converge from afar.
-        floor = pack(self.floor + 0j)[:, None]
-        levels = jnp.log(
-            jnp.where(is_own, pack(measured), 1) / jnp.where(is_own, packed + floor, 1)
-        )
-        residuals = jnp.where(focus.levels_only, levels, residuals) * jnp.sqrt(weights)
-        loss = jnp.where(focus.levels_only, jnp.sum(residuals**2) / 2, loss)
-        details = {"expected": expected - self.floor, "floors": self.response.floors(fields).T}
-        details |= {"misses": unpack(misses) * jnp.sqrt(counts)[:, None, None], "counts": counts}
-        return Evaluation(loss, residuals, details | {"whitening": whitening})
+        floored = packed + pack(self.floor + 0j)[:, None]
+        levels = jnp.where(is_own, pack(measured), 1) / jnp.where(is_own, floored, 1)
+        is_whole = weighing.focus > 0
+        residuals = jnp.where(is_whole, self.as_residuals(misses), jnp.log(levels)) * weights**0.5
+        loss = jnp.where(is_whole, loss, jnp.sum(residuals**2) / 2)
+        details = dict(expected=expected - self.floor, floors=floors.T, whitening=whitening)
+        details |= dict(misses=unpack(misses) * jnp.sqrt(self.counts)[:, None, None])
+        return Evaluation(loss, residuals, details | dict(inflation=weighing.inflations[0]))

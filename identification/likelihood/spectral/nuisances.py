@@ -22,12 +22,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from diffsea.frequency.encounter import Grid
-from identification.case import Prior
+from diffsea.frequency import Grid
+from identification.likelihood.spectral.function import LEG_DAMPING
 from identification.likelihood.spectral.periodogram import Periodogram
-from identification.likelihood.spectral.response import LEG_DAMPING
-from identification.problem.setup import Trial
-from identification.problem.unknowns import Unknown
+from identification.likelihood.trial import AbstractTrial
+from identification.likelihood.unknowns import Unknown
 
 _KNOTS = 40
 # The standard deviation of the log spectrum's curvature by log frequency, over a knot's span. A
@@ -57,23 +56,26 @@ class Field:
     std: np.ndarray
 
     def unknowns(self, name: str, record: int) -> list[Unknown]:
-        priors = enumerate(zip(self.mean.flat, self.std.flat, strict=True))
-        return [_nuisance(f"{name} {i}", record, mean, std, _EVEN) for i, (mean, std) in priors]
+        priors, shape = zip(self.mean.flat, self.std.flat, strict=True), self.mean.shape
+        return [Unknown.normal(name, record, *x, scale=_EVEN, shape=shape) for x in priors]
 
 
-def _nuisance(name: str, record: int, mean: float, std: float, scale: float) -> Unknown:
-    prior = Prior(mean=float(mean), std=float(std))
-    return Unknown(name, record, prior.mean, scale, prior=prior, is_parameter=False)
+def _of_parameters(trial: AbstractTrial, stds: Mapping[str, float]) -> list[Unknown]:
+    """Those that the record has and are not free, under priors about their given values."""
+    given, described = trial.subject.given(), trial.subject.described
+    return [
+        Unknown.normal(name, trial.number, given[name], std, unit=described[name].unit)
+        for name, std in stds.items()
+        if name in given and name not in trial.free
+    ]
 
 
-def roll_moment(trial: Trial) -> list[Unknown]:
+def roll_moment(trial: AbstractTrial) -> list[Unknown]:
     """The shape of the roll moment, where the vessel has one that is not free."""
-    given = trial.subject.given()
-    stds = {n: std for n, std in _SLOPE_STDS.items() if n in given and n not in trial.indices}
-    return [_nuisance(n, trial.number, float(given[n]), std, 5 * std) for n, std in stds.items()]
+    return _of_parameters(trial, _SLOPE_STDS)
 
 
-def of_the_record(trial: Trial) -> list[Unknown]:
+def of_the_record(trial: AbstractTrial) -> list[Unknown]:
     """How an IMU lies, where that is not given; a leg's own damping; and a loading's own pitch
     inertia, where the loads are trusted."""
     record, vessel, given = trial.measurement, trial.subject.vessel, trial.subject.given()
@@ -85,10 +87,9 @@ def of_the_record(trial: Trial) -> list[Unknown]:
     if trial.hull_error:
         name = "pitch_inertia" if "pitch_inertia" in given else "pitch_gyradius"
         stds[name] = _PITCH_INERTIA * float(given[name]) / (1 if name == "pitch_inertia" else 2)
-    stds = {name: std for name, std in stds.items() if name not in trial.indices}
-    found = [_nuisance(n, trial.number, float(given[n]), std, 3 * std) for n, std in stds.items()]
-    if record.part and "roll_damping_ratio" in trial.indices:
-        found.append(_nuisance(LEG_DAMPING, trial.number, 0.0, _BY_LEG, 1.0))
+    found = _of_parameters(trial, stds)
+    if record.part and "roll_damping_ratio" in trial.free:
+        found.append(Unknown.normal(LEG_DAMPING, trial.number, 0.0, _BY_LEG))
     return found
 
 
@@ -118,7 +119,11 @@ def _spectrum(omega: np.ndarray, peak: float, level: float) -> tuple[np.ndarray,
 
 
 def fields_of(
-    trial: Trial, measured: Periodogram, grid: Grid, periods: Mapping[str, float], is_alone: bool
+    trial: AbstractTrial,
+    measured: Periodogram,
+    grid: Grid,
+    periods: Mapping[str, float],
+    is_alone: bool,
 ) -> tuple[dict[str, Field], dict[str, np.ndarray]]:
     """The fields by name, and the bases on which they are functions of frequency.
 
@@ -157,14 +162,14 @@ def fields_of(
     if trial.hull_error:
         phase = _BY_HEADING * trial.hull_error
         gains = np.tile(phase * np.append(1, stds), (len(modes), 1))
-    if "roll_slope_factor" in trial.indices:
+    if "roll_slope_factor" in trial.free:
         gains[modes.index("roll"), 0] = 0.01
     fields["gain"] = Field(0 * gains, gains)
     bases["phase"], stds = _smooth(grid.cells, 0.6, 5)
     phases = np.tile(phase * stds, (len(modes) - 1, 1))
-    fields["phase"] = Field(0 * phases, phases)
-    shared = len(modes) * (len(modes) > 1)
-    fields["share"] = Field(np.full(shared, -3.5), np.full(shared, 1.2))
+    if len(modes) > 1:
+        fields["phase"] = Field(0 * phases, phases)
+        fields["share"] = Field(np.full(len(modes), -3.5), np.full(len(modes), 1.2))
 
     # Floors start just under what was measured at the two ends of the band.
     used = int(np.count_nonzero(measured.counts))
@@ -178,5 +183,5 @@ def fields_of(
         c = record.channels.index("roll")
         heel = motions[low, c].mean() / 20 + 1e-7 * motions[:, c].max()
         gust = np.log(heel * (2 * np.pi / periods["roll"]) ** 4 * omega[low].mean() ** (5 / 3))
-    fields["gust"] = Field(np.array(gust), np.array(3.0))
+    fields["gust"] = Field(np.array([gust]), np.array([3.0]))
     return fields, bases

@@ -1,12 +1,13 @@
 """A record's cross-spectra in bins, and what taper, gaps and sampling do to a true spectrum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import scipy
 from scipy import fft, ndimage
 
 from diffsea import InputError
+from diffsea.base import cubic_spline, namespace_of
 from identification.records.measurement import Measurement
 
 BINS = 96
@@ -21,40 +22,47 @@ _LEAST_STRETCH, _LEAST_RECORD = 4, 10
 
 
 @dataclass(frozen=True)
-class Periodogram:
-    """One-sided cross-spectral densities per rad/s, shaped (bin, channel, channel).
+class EvenSampling:
+    """Even `times`, `step` s apart, and the `taper` that weighs them.
 
-    A bin at `omega` in rad/s is `widths` wide, and averages `counts` independent ordinates. Bins
-    that only pad the arrays have none. `taper` weighs the samples, which are `step` s apart, at
-    `times`. `ordinates` is their transform within the band, of which each bin has `sizes`.
+    Short gaps are filled. Each of the `stretches` between long ones has its rows of the record, and
+    its places among the times.
     """
 
-    omega: np.ndarray
-    widths: np.ndarray
-    counts: np.ndarray
-    matrices: np.ndarray
-    band: tuple[float, float]
+    record: Measurement
+    stretches: list[tuple[slice, slice]]
+    times: np.ndarray
     taper: np.ndarray
     step: float
-    times: np.ndarray
-    ordinates: np.ndarray
-    sizes: np.ndarray
 
     @property
-    def densities(self) -> np.ndarray:
-        """Each channel's own, shaped (bin, channel)."""
-        return np.einsum("bcc->bc", self.matrices).real
-
-    @property
-    def floor(self) -> np.ndarray:
-        return DYNAMIC_RANGE * self.densities.max(axis=0)
+    def spacing(self) -> float:
+        """Of the transform's ordinates, in rad/s."""
+        return 2 * np.pi / (len(self.taper) * self.step)
 
     @property
     def duration(self) -> float:
-        """The seconds of record that were used."""
+        """The seconds of record that are used."""
         return float(np.count_nonzero(self.taper) * self.step)
 
-    def blur(self, edges: np.ndarray) -> list[np.ndarray]:
+    def series(self, samples: Any) -> Any:
+        """The record's channels, or others at its times, without each stretch's trend."""
+        xp, record, parts, last = namespace_of(samples), self.record, [], 0
+        for rows, places in self.stretches:
+            ts, at = record.ts[rows], self.times[places]
+            pairs = zip(samples[:, rows], ~np.isnan(record.values[rows].T), strict=True)
+            even = xp.stack([cubic_spline(ts[has], x[has], at) for x, has in pairs])
+            lines = np.linalg.qr(np.vander(np.linspace(-1, 1, len(at)), 2))[0]
+            parts.append(xp.pad(even - even @ lines @ lines.T, ((0, 0), (places.start - last, 0))))
+            last = places.stop
+        return xp.hstack(parts)
+
+    def transform(self, samples: Any) -> Any:
+        """Of those, tapered, and scaled so that its squares are densities."""
+        scale = np.sqrt(self.step / (np.pi * self.taper @ self.taper))
+        return namespace_of(samples).fft.rfft(self.series(samples) * self.taper).conj() * scale
+
+    def blur(self, edges: np.ndarray, omega: np.ndarray, widths: np.ndarray) -> list[np.ndarray]:
         """What a unit density between each pair of `edges` adds to each bin's expected value.
 
         Shaped (cell, bin), for real and for imaginary parts: negative frequencies alias conjugated.
@@ -74,28 +82,66 @@ class Periodogram:
             return table[row] + (place - row) * (table[row + 1] - table[row])
 
         # An average over whole ordinates has the spread of an interval of this width.
-        widths = np.sqrt(np.maximum(self.widths**2 - (period / n) ** 2, (period / n / 4) ** 2))
+        widths = np.sqrt(np.maximum(widths**2 - (period / n) ** 2, (period / n / 4) ** 2))
         sides = []
         for sign in (1, -1):
-            x = sign * self.omega - edges[:, None]
+            x = sign * omega - edges[:, None]
             cumulative = (integral(x + widths / 2) - integral(x - widths / 2)) / widths
             sides.append(np.diff(edges)[:, None] / period - np.diff(cumulative, axis=0))
         direct, aliased = np.maximum(sides, 0)
         return [direct + aliased, direct - aliased]
 
 
-def _even_series(
-    record: Measurement, shortest: float, longest: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """The channels on an even grid, the taper, the grid and its step. Short gaps are filled; each
-    stretch between long ones loses its own trend and has its own taper."""
+@dataclass(frozen=True)
+class Periodogram:
+    """One-sided cross-spectral densities per rad/s, shaped (bin, channel, channel).
+
+    A bin at `omega` in rad/s is `widths` wide, and averages `counts` independent ordinates. Bins
+    that only pad the arrays have none. `edges` are the bins' among all the ordinates, and
+    `ordinates` is the transform between the first and the last.
+    """
+
+    sampling: EvenSampling
+    omega: np.ndarray
+    widths: np.ndarray
+    counts: np.ndarray
+    band: tuple[float, float]
+    edges: np.ndarray
+    ordinates: Any = None
+    matrices: Any = None
+
+    def of_transform(self, transform: Any) -> "Periodogram":
+        """With the ordinates and matrices of these channels, which may be traced."""
+        xp, sizes = namespace_of(transform), np.diff(self.edges)
+        inside = transform[:, self.edges[0] : self.edges[-1]]
+        running = xp.cumsum((inside[:, None] * inside.conj())[..., ::-1], axis=2)[..., ::-1]
+        sums = -xp.diff(running[..., self.edges[:-1] - self.edges[0]], append=0)
+        matrices = xp.moveaxis(sums / sizes, 2, 0)[np.minimum(np.arange(BINS), len(sizes) - 1)]
+        matrices = matrices * np.where(np.eye(len(inside)), 1, COHERENT)
+        return replace(self, ordinates=inside, matrices=matrices)
+
+    @property
+    def densities(self) -> np.ndarray:
+        return densities_of(self.matrices)
+
+    @property
+    def floor(self) -> np.ndarray:
+        return DYNAMIC_RANGE * self.densities.max(axis=0)
+
+
+def densities_of(matrices: Any) -> Any:
+    """Each channel's own, shaped (bin, channel)."""
+    return matrices.diagonal(axis1=1, axis2=2).real
+
+
+def _even_sampling(record: Measurement, shortest: float, longest: float) -> EvenSampling:
     ts = record.ts[~np.isnan(record.values).any(axis=1)]
     steps = np.diff(ts) if len(ts) > 1 else np.array([np.inf])
     is_gap = steps > max(2.5 * np.percentile(steps, 75), shortest / 5)
     # The mean of whole steps, which a logger's jitter does not bias.
     slots = np.rint(steps[~is_gap] / np.median(steps)).sum()
     step = float(steps[~is_gap].sum() / max(slots, 1))
-    series, tapers, grids, last = [], [], [], None
+    stretches, tapers, grids, last = [], [], [], None
     for times in np.split(ts, np.flatnonzero(is_gap) + 1):
         if len(times) < 8 or np.ptp(times) < _LEAST_STRETCH * longest:
             continue
@@ -104,14 +150,12 @@ def _even_series(
         rows = slice(
             np.searchsorted(record.ts, times[0]), np.searchsorted(record.ts, times[-1]) + 1
         )
-        columns = [(record.ts[rows][~np.isnan(x)], x[~np.isnan(x)]) for x in record.values[rows].T]
-        even = np.array([scipy.interpolate.CubicSpline(*column)(grid) for column in columns])
         pause = 0 if last is None else max(round(min(grid[0] - last, 50 * longest) / step) - 1, 0)
         # Tukey's window. Importing `scipy.signal` for it would add a tenth to the command's time.
         s, slope = np.linspace(-1, 1, len(grid)), min(0.5, 12 * longest / np.ptp(times))
         taper = np.sin(np.pi / 2 * np.minimum((1 - np.abs(s)) / slope, 1)) ** 2
-        trend = np.polynomial.polynomial.polyfit(s, even.T, 1).T @ [np.ones_like(s), s]
-        series.append(np.pad(even - trend, ((0, 0), (pause, 0))))
+        first = sum(map(len, tapers)) + pause
+        stretches.append((rows, slice(first, first + len(grid))))
         tapers.append(np.pad(taper, (pause, 0)))
         grids.append(np.pad(grid, (pause, 0), mode="edge"))
         last = grid[-1]
@@ -120,7 +164,7 @@ def _even_series(
             f"the record is too short, or too broken, for a spectrum: it needs {_LEAST_RECORD} "
             f"natural periods of {longest:.3g} s with all channels present, and 100 to be of use."
         )
-    return np.hstack(series), np.concatenate(tapers), np.concatenate(grids), step
+    return EvenSampling(record, stretches, np.concatenate(grids), np.concatenate(tapers), step)
 
 
 def _band(omega: np.ndarray, power: np.ndarray, natural: np.ndarray) -> tuple[float, float]:
@@ -134,9 +178,9 @@ def _band(omega: np.ndarray, power: np.ndarray, natural: np.ndarray) -> tuple[fl
 
 def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
     """Of a record whose channels have roughly these natural periods in s."""
-    series, taper, times, step = _even_series(record, periods.min(), periods.max())
-    transform = np.conj(np.fft.rfft(series * taper)) * np.sqrt(step / (np.pi * taper @ taper))
-    spacing = 2 * np.pi / (len(taper) * step)
+    sampling = _even_sampling(record, periods.min(), periods.max())
+    transform, spacing = sampling.transform(record.values.T), sampling.spacing
+    taper, step = sampling.taper, sampling.step
     omega = spacing * np.arange(transform.shape[1])
     motion = np.abs(transform) ** 2 / (omega + spacing) ** (2 * np.array(record.orders)[:, None])
     low, high = record.options.band or _band(omega, motion, 2 * np.pi / periods)
@@ -147,19 +191,10 @@ def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
             f"period of {periods.max():.3g} s. Log faster, widen `band`, or check the time's unit."
         )
     edges = np.unique(np.rint(np.geomspace(low, high, BINS + 1) / spacing).astype(int))
-    sizes, inside = np.diff(edges), transform[:, edges[0] : edges[-1]]
-    sums = np.add.reduceat(inside[:, None] * inside.conj(), edges[:-1] - edges[0], axis=2)
+    sizes = np.diff(edges)
     independent = (taper @ taper) ** 2 / (len(taper) * np.sum(taper**4))
     rows = np.minimum(np.arange(BINS), len(sizes) - 1)
-    return Periodogram(
-        (spacing * (edges[:-1] + (sizes - 1) / 2))[rows],
-        (spacing * sizes)[rows],
-        np.pad(independent * sizes, (0, BINS - len(sizes))),
-        np.moveaxis(sums / sizes, 2, 0)[rows] * np.where(np.eye(len(sums)), 1, COHERENT),
-        (float(low), float(high)),
-        taper,
-        step,
-        times,
-        inside,
-        sizes,
-    )
+    middles, widths = spacing * (edges[:-1] + (sizes - 1) / 2), spacing * sizes
+    counts, band = np.pad(independent * sizes, (0, BINS - len(sizes))), (float(low), float(high))
+    bins = Periodogram(sampling, middles[rows], widths[rows], counts, band, edges)
+    return bins.of_transform(transform)

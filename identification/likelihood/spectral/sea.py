@@ -6,39 +6,42 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
-from diffsea.base._jax.cache import unoptimised_jit
-from diffsea.frequency.encounter import Grid
-from diffsea.waves.smooth_seas import spreading, two_trains
+from diffsea.base import GRAVITY, unoptimised_jit
+from diffsea.frequency import Grid
+from diffsea.waves import spreading, two_trains
+from identification.likelihood.function import Numbers
+from identification.records.measurement import Measurement
 from identification.summary import Sea
 
+# Measured seas are under 1/15 (DNV-RP-C205, 3.5.4), and waves break at 1/7 of their length.
+_STEEPEST = 1 / 10
+# The most that a hull magnifies the sea's heave or slope, at a damping ratio of 0.01.
+_MOST_GAIN = 50
 _spreading = unoptimised_jit(spreading)
 
 
 @unoptimised_jit
-def _trains_with_jacobian(x: Array, omega: Array) -> tuple[Array, Array]:
-    trains = x.reshape(2, 3)
+def _trains_with_jacobian(trains: Array, omega: Array) -> tuple[Array, Array]:
     return two_trains(trains, omega), jax.jacfwd(two_trains)(trains, omega).reshape(-1, 6)
 
 
 def estimated_sea(
-    indices: Mapping[str, np.ndarray],
+    fields: Numbers,
     bases: Mapping[str, np.ndarray],
     grid: Grid,
     heading: float | None,
-    values: np.ndarray,
-    covariance_of: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    covariance_of: Callable[[str, np.ndarray], np.ndarray],
 ) -> Sea:
     """The sea over the frequencies at which the record fixes its density about as well as any.
 
-    `indices` are each field's among the fit's `values`. With no `heading`, it has no direction.
+    With no `heading`, it has no direction.
     """
     omega = grid.omega
-    if "trains" in indices:
-        own = indices["trains"]
-        logs, jacobian = map(np.asarray, _trains_with_jacobian(values[own], omega))
+    if (own := "trains") in fields:
+        logs, jacobian = map(np.asarray, _trains_with_jacobian(fields[own], omega))
     else:
-        own, jacobian = indices["spectrum"], bases["spectrum"]
-        logs = jacobian @ values[own]
+        own, jacobian = "spectrum", bases["spectrum"]
+        logs = jacobian @ fields[own]
     covariance = covariance_of(own, jacobian)
     stds = np.sqrt(np.diag(covariance))
     known = np.flatnonzero(stds**2 < stds.min() ** 2 + 0.8)
@@ -50,7 +53,7 @@ def estimated_sea(
 
     towards = spread = None
     if heading is not None:
-        ahead, abeam = (bases[n] @ values[indices[n]] for n in ("ahead", "abeam"))
+        ahead, abeam = (bases[n] @ fields[n] for n in ("ahead", "abeam"))
         angles = grid.directions
         starboard, port = (np.asarray(x)[rows] for x in _spreading(ahead, abeam, angles))
         pointing = starboard * np.exp(1j * angles) + port * np.exp(-1j * angles)
@@ -68,3 +71,16 @@ def estimated_sea(
         low=(density * np.exp(-1.96 * stds)).tolist(),
         high=(density * np.exp(1.96 * stds)).tolist(),
     )
+
+
+def why_impossible(sea: Sea, record: Measurement, variances: np.ndarray) -> str | None:
+    """If it cannot be, or cannot have given the channels these variances."""
+    omega = 2 * np.pi / sea.tp
+    slope = sea.hs * omega**2 / GRAVITY
+    if slope / (2 * np.pi) > _STEEPEST:
+        return "is past breaking"
+    if sea.tp < 2 * np.median(np.diff(record.ts)):
+        return "is shorter than the samples can show"
+    heights = 4 * variances**0.5 / omega ** np.array(record.orders)
+    gains = heights / np.where(np.array(record.channels) == "heave", sea.hs, slope)
+    return None if 0 < gains.max() <= _MOST_GAIN else "does not account for the motion"

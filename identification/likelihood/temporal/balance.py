@@ -8,8 +8,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from diffsea import AbstractVessel
-from diffsea.base.conventions import GRAVITY
-from diffsea.vessels.righting import righting_moment
+from diffsea.base import GRAVITY
+from diffsea.vessels import righting_moment
 
 # The smoothing's standard deviation, in periods.
 _WIDTH = 1 / 12

@@ -1,46 +1,60 @@
 """Figures of a record that is fitted in time."""
 
+from typing import Any
+
 import numpy as np
 
-from diffsea.base.conventions import MOTION_UNITS
-from diffsea.view.charts import Chart, axis, band, logarithmic, plain
-from diffsea.view.look import MEASURED, PREDICTED, for_display
-from diffsea.view.panels import Panel, curve, dots, in_panels, rule
+from diffsea.base import MOTION_UNITS
+from diffsea.view import (
+    MEASURED,
+    PREDICTED,
+    Chart,
+    Panel,
+    axis,
+    band,
+    curve,
+    dots,
+    for_display,
+    in_panels,
+    logarithmic,
+    plain,
+    rule,
+)
 from identification.likelihood.channel_lines import series_chart, shown, thinned
-from identification.likelihood.temporal.comparison import TemporalComparison
 from identification.records.release import extremes
 from identification.summary import EquivalentDamping, RecordSummary
 
 
-def _worst_misfit(fit: TemporalComparison, summary: RecordSummary) -> tuple[float, float]:
+def _worst_misfit(fit: Any, summary: RecordSummary) -> tuple[float, float]:
     """The four periods in which the residuals are largest, each against its channel's motion."""
     record, ts = fit.record, fit.record.ts
     # Surge, sway and yaw have no natural period.
     periods = [x.value for m in record.channels if (x := summary.derived.get(f"{m}_period"))]
     span = max(4 * max(periods, default=np.ptp(ts) / 32), 10 * np.median(np.diff(ts)))
     starts, squares = ts[ts <= max(ts[-1] - span, ts[0])], 0.0
-    for misfit, agreement in zip(fit.misfits, fit.channels, strict=True):
-        total = np.cumsum(misfit.residuals**2) / agreement.variance
-        squares += np.interp(starts + span, misfit.ts, total) - np.interp(starts, misfit.ts, total)
+    for c, variance in enumerate(fit.variances):
+        times, residuals = fit.misfit(c)
+        total = np.cumsum(residuals**2) / variance
+        squares += np.interp(starts + span, times, total) - np.interp(starts, times, total)
     start = float(starts[np.argmax(squares)])
     return start, float(min(start + span, ts[-1]))
 
 
-def _motions(fit: TemporalComparison, summary: RecordSummary) -> Chart:
+def _motions(fit: Any, summary: RecordSummary) -> Chart:
     caption = "Measured against predicted: the record, and on the right its worst misfit."
-    residuals = [misfit.residuals for misfit in fit.misfits]
+    residuals = [fit.misfit(c)[1] for c in range(len(fit.variances))]
     return series_chart(fit.record, caption, residuals, _worst_misfit(fit, summary))
 
 
-def _residuals(fit: TemporalComparison, summary: RecordSummary) -> Chart:
-    record, hertz, rows = fit.record, fit.noise.frequencies, []
+def _residuals(fit: Any, summary: RecordSummary) -> Chart:
+    record, hertz, rows = fit.record, fit.frequencies, []
     drawn = np.unique(np.geomspace(1, len(hertz) - 1, 600).astype(int))
     for c, mode in enumerate(record.channels):
-        (name, factor, unit), misfit = shown(record, c), fit.misfits[c]
-        series = curve(*thinned(misfit.ts, factor * misfit.residuals), "", MEASURED, 0.8)
+        (name, factor, unit), (ts, residuals) = shown(record, c), fit.misfit(c)
+        series = curve(*thinned(ts, factor * residuals), "", MEASURED, 0.8)
         to_density = factor**2 / (hertz[1] * len(hertz))
         density = fit.noise.density[c, drawn] * to_density
-        white = np.mean(misfit.residuals**2) * to_density
+        white = np.mean(residuals**2) * to_density
         traces = [
             curve(hertz[drawn], density, "", MEASURED, 1.2),
             rule(hertz[[1, -1]], white, "if white"),
@@ -71,7 +85,7 @@ def _but_roll(summary: RecordSummary) -> dict[str, EquivalentDamping]:
     return {mode: x for mode, x in summary.equivalent_damping.items() if mode != "roll"}
 
 
-def _damping(fit: TemporalComparison, summary: RecordSummary) -> Chart:
+def _damping(fit: Any, summary: RecordSummary) -> Chart:
     record, row = fit.record, []
     for mode, fitted in _but_roll(summary).items():
         c, omega = record.channels.index(mode), 2 * np.pi / summary.derived[f"{mode}_period"].value
@@ -92,7 +106,7 @@ def _damping(fit: TemporalComparison, summary: RecordSummary) -> Chart:
     )
 
 
-def pictures(fit: TemporalComparison, summary: RecordSummary) -> list[Chart]:
+def pictures(fit: Any, summary: RecordSummary) -> list[Chart]:
     """The motions, the residuals and, for a decay in heave or pitch, its damping."""
     kinds = [_motions, _residuals]
     if _but_roll(summary):

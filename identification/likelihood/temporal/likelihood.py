@@ -1,218 +1,179 @@
 """A record that is compared with the solve, sample by sample."""
 
-import copy
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, ClassVar, Self, cast
+from collections.abc import Sequence
+from typing import Any
 
+import equinox as eqx
 import jax
 import numpy as np
+import scipy
+from jaxtyping import Float, Int
 
-from diffsea.base import limits
-from diffsea.vessels.derived import derive
-from identification.likelihood import base
-from identification.likelihood.base import AbstractLikelihood, Agreement, Oscillator
-from identification.likelihood.function import Focus, Outputs
-from identification.likelihood.temporal import balance, noise, start
-from identification.likelihood.temporal.comparison import TemporalComparison, TemporalTerm
-from identification.likelihood.temporal.function import DELAY, TemporalFunction, state_name
-from identification.likelihood.temporal.misfit import Misfit, drift_basis
-from identification.problem.setup import Trial
-from identification.summary import Notice, RecordSummary
-from identification.wording import listed
+from diffsea.base import AnyArray, cosine_transform, namespace_of
+from identification.likelihood.base import CHANCE, AbstractLikelihood, Noise, Oscillator
+from identification.likelihood.function import Evaluation, Numbers, Weighing
+from identification.likelihood.temporal import noise, start
+from identification.likelihood.temporal.function import (
+    SOLVER_ERROR,
+    TemporalFunction,
+    state_name,
+    step_counts,
+)
 
-
-def _rounded_up(count: float, sizes_an_octave: int) -> int:
-    """One of a few sizes an octave, so that similar records share compiled code."""
-    octaves = math.ceil(sizes_an_octave * math.log2(max(count, 256))) / sizes_an_octave
-    return math.ceil(2**octaves)
+# A lightly damped mode's misfit has a minimum each time the phase slips by a cycle. So a decay is
+# first fitted over these numbers of cycles.
+_HORIZONS = np.array([3, 12, 48])
+# Other starts in waves have these periods, over the likeliest.
+_DETUNED = np.array([1, 0.7, 1.4])
 
 
 class TemporalLikelihood(AbstractLikelihood):
-    """Of a free decay, or of a record in known or probed waves."""
+    """`steady` holds the channels without their drift, which are present in their `rows`.
 
-    seas: ClassVar = ("calm", "waves", "probes")
-    knows_phases: ClassVar = True
+    `loads` are the first guess's, on each channel's mode and differentiated as it is. `ratios` are
+    the channels' sizes over that guess's. A decay has neither. Where the waves `are_exact`, a
+    residual that follows them is the model's own error.
+    """
 
-    def __init__(self, trial: Trial, first: int, solver: Any) -> None:
-        super().__init__(trial, first, start.nuisances_of(trial))
-        record = self.measurement
-        if record.waves.count:
-            self.fixed[base.WAVE_AMPLITUDE] = 1.0
-        longest, size = start.longest_period(self.vessel, record), _rounded_up(len(record.ts), 1)
-        measured = np.full((len(record.readings), size), np.nan)
-        measured[:, : len(record.ts)] = record.values.T
-        channels = [record.channel(c) for c in range(len(measured))]
-        bases = [drift_basis(*channel, longest) for channel in channels]
-        self.drifting = [label for label, x in zip(record.labels, bases, strict=True) if len(x)]
-        drifts = np.zeros((len(measured), 8 * math.ceil(max(map(len, bases)) / 8), size))
-        # Each channel's times and values, without its drift.
-        self._steady = []
-        for c, ((ts, values), basis) in enumerate(zip(channels, bases, strict=True)):
-            drifts[c][: len(basis), ~np.isnan(measured[c])] = basis
-            self._steady.append((ts, values - basis @ values @ basis))
-        self._variances = np.array([values.var() for _, values in self._steady])
-        ts = np.pad(record.ts, (0, size - len(record.ts)), mode="edge")
-        samples = ts, np.nan_to_num(measured), ~np.isnan(measured), drifts, self._variances
-        arrays = cast(tuple[Any, Any, Any, Any, Any], jax.device_put(samples))
-        voyage, static = (self.subject, record.waves, record.track), (record.labels, 0, solver)
-        self.function = TemporalFunction(*voyage, *arrays, record.disturbances, *static)
+    function: TemporalFunction  # pyright: ignore[reportIncompatibleVariableOverride]
+    ts: Float[AnyArray, " time"]
+    steady: Float[AnyArray, "channel time"]
+    variances: Float[AnyArray, " channel"]
+    rows: list[Int[AnyArray, " present"]]
+    grid: noise.EvenGrid
+    are_exact: bool = eqx.field(static=True)
+    loads: Float[AnyArray, "channel time"] | None = None
+    ratios: Float[AnyArray, " channel"] | None = None
 
-    def refine(self, values: np.ndarray) -> None:
-        """Take enough steps for these values, with room for the fit to move."""
-        inputs, x = self._arguments(values, [], 0)
-        needed = float(self.function.step_counts(inputs(x))[0])
-        fix = "Narrow the window, or check that the time and the vessel are in SI."
-        limits.refuse_past(limits.STEPS // 20, needed, "time steps in a fit", fix)
-        steps = _rounded_up(1.15 * max(needed, self.function.steps), 2)
-        self.function = replace(self.function, steps=steps)
+    @property
+    def counts(self) -> np.ndarray:
+        return np.array([len(rows) for rows in self.rows])
 
-    def outputs(self, values: np.ndarray, inflations: Any, focus: Focus, count: int) -> Outputs:
-        if not self.function.steps:
-            self.refine(values)
-        found = super().outputs(values, inflations, focus, count)
-        return found | {"trusted": self.function.is_trusted(*self._arguments(values, [], 0), found)}
+    def evenly(self, series: Any, count: int) -> tuple[Any, Any]:
+        """Series at the channels' times, at so many even ones; and the step between those."""
+        xp, step = namespace_of(series, self.ts), (self.ts[-1] - self.ts[0]) / (count - 1)
+        even, pairs = self.ts[0] + step * np.arange(count), zip(series, self.rows, strict=True)
+        return xp.stack([xp.interp(even, self.ts[rows], x[rows]) for x, rows in pairs]), step
 
-    def _series(self, values: np.ndarray, name: str) -> np.ndarray:
-        """The predicted "swing" of each channel, or the "loads" on each mode."""
-        series = self.outputs(values, None, Focus(), 0)[name]
-        return np.nan_to_num(series[:, : len(self.measurement.ts)])
+    def raw(self, found: Evaluation) -> Float[AnyArray, "channel time"]:
+        """The residuals in SI."""
+        return found.residuals[:, : len(self.ts)] * found.details["noise"][:, None] ** 0.5
 
-    def _misfits(self, found: Outputs) -> Iterator[Misfit]:
-        for c, (used, level) in enumerate(zip(found["used"], found["noise"], strict=True)):
-            count = np.count_nonzero(used)
-            rows = slice(count) if used[:count].all() else np.flatnonzero(used)
-            ts, residuals = self.measurement.ts[rows], found["residuals"][c, rows] * level**0.5
-            yield Misfit(ts, residuals, found["jacobian"][:, c, rows], level, self._variances[c])
+    def residuals(self, numbers: Numbers) -> AnyArray:
+        """Over the white noise that the samples themselves show, so that no value changes it."""
+        found = self.function(numbers, Weighing(np.ones(len(self.kinds))))
+        details, even = found.details, self.grid.means(self.steady)
+        taper = np.hanning(even.shape[1]) / np.sqrt(np.mean(np.hanning(even.shape[1]) ** 2))
+        floor = noise.white_level(even * taper)[0] + SOLVER_ERROR**2 * self.variances
+        whitened = found.residuals * jax.lax.stop_gradient(details["noise"][:, None] ** 0.5)
+        return (whitened[:, : len(self.ts)] / floor[:, None] ** 0.5).ravel()
 
-    def _term(self, found: Outputs, common: tuple[Any, Any, Any, Any]) -> TemporalTerm:
-        misfits = list(self._misfits(found))
-        own = [x.nrmse for x in misfits], bool(found["trusted"]), self.measurement, misfits
-        return TemporalTerm(*common, *own)
+    def _first_channels(self) -> dict[str, int]:
+        """The first of each mode that oscillates."""
+        modes, own = self.function.subject.vessel.oscillating_modes, [m for m, _ in self.kinds]
+        return {mode: own.index(mode) for mode in own if mode in modes}
 
-    def _compare(self, found: Outputs, names: list[str], inflations: Any, free: Any) -> Any:
-        record, misfits, jacobian = self.measurement, list(self._misfits(found)), found["jacobian"]
-        fitted, of_vessel = ~np.isin(names, list(self.fixed)), np.isin(names, list(free))
-        heard = noise.analyse(record.ts, misfits, fitted, of_vessel)
-        swing = found["swing"][:, : len(record.ts)]
-        predicted = swing + found["offsets"]
-        driven = predicted.copy()
-        if len(driven) < 3 and "length" in names:
-            # The derivative by the length tells waves from different directions apart.
-            driven = np.vstack([driven, jacobian[names.index("length"), :, : len(record.ts)]])
-
-        rows, channels, scores = [], [], np.zeros((len(names), *heard.density.shape))
-        for c, misfit in enumerate(misfits):
-            count, present = len(misfit.ts), ~np.isnan(record.values[:, c])
-            explained = count * misfit.variance * (1 - misfit.nrmse**2)
-            is_silent = bool(explained < base.CHANCE * misfit.inflated(heard.inflations[c]))
-            structured = noise.structured_share(misfit)
-            is_bent = record.options.sea == "waves" and structured > 0
-            is_bent = is_bent and noise.follows_the_waves(misfit.residuals, driven[:, present])
-            error = structured if is_bent else 0.0
-            sizes = misfit.nrmse, structured, count, misfit.variance
-            channels.append(Agreement(*sizes, is_silent, error))
-            drift = record.values[present, c] - misfit.residuals - predicted[c, present]
-            predicted[c] += np.interp(record.ts, misfit.ts, drift)
-            if is_silent:
-                continue
-            whitened = np.vstack([-misfit.jacobian, misfit.residuals / misfit.noise**0.5])
-            rows.append(np.linalg.qr(whitened.T, mode="r"))
-            density = noise.as_bias(heard.density[c]) if is_bent else heard.density[c]
-            spread = heard.jacobian[c] * np.sqrt(density / misfit.noise)
-            scores += spread[:, None] * heard.mixing[:, c].T
-        rows = np.vstack([np.zeros(len(names) + 1), *rows])
-        shared = record, channels, names, rows, scores, heard.freedom, float(np.ptp(record.ts))
-        return TemporalComparison(*shared, swing, predicted, misfits, heard, fitted)
-
-    def reversed(self, channel: int) -> Self:
-        other, (ts, values) = copy.copy(self), self._steady[channel]
-        other.measurement = self.measurement.reversed(channel)
-        other._steady = [*self._steady[:channel], (ts, -values), *self._steady[channel + 1 :]]
-        measured = np.array(self.function.measured)
-        measured[channel] *= -1
-        other.function = replace(self.function, measured=measured)
-        return other
-
-    def oscillators(self, values: np.ndarray) -> list[Oscillator]:
-        """The one that best explains each channel, given the loads at these values. One that
-        explains little has a large error."""
-        record, found = self.measurement, []
-        loads = None if record.is_decay else self._series(values, "loads")
-        for c, (mode, order) in enumerate(zip(record.channels, record.orders, strict=True)):
-            if mode not in self.vessel.oscillating_modes or c > record.channels.index(mode):
-                continue
-            ts, motion = self._steady[c]
-            load = np.zeros_like(ts)
-            if loads is not None:
-                load = np.interp(ts, record.ts, loads[self.vessel.modes.index(mode)])
-            for _ in range(order):
-                load = np.gradient(load, ts)
-            period, ratio, explained = start.best_oscillator(ts, motion, load)
-            error = 0.01 / explained if explained > 0.3 else np.inf
-            found.append(Oscillator(self.number, mode, period, ratio, error))
+    def oscillators(self) -> list[Oscillator]:
+        """One that explains little of its channel has an infinite error."""
+        xp, count = namespace_of(self.steady), scipy.fft.next_fast_len(len(self.ts), real=True)
+        (motions, step), found = self.evenly(self.steady, count), []
+        loads = None if self.loads is None else self.evenly(self.loads, count)[0]
+        for mode, c in self._first_channels().items():
+            load, factors = (None, _DETUNED[:1]) if loads is None else (loads[c], _DETUNED)
+            period, ratio, explained = start.best_oscillator(motions[c], load, step)
+            error = xp.where(explained > 0.3, 0.01 / explained, np.inf)
+            found.append(Oscillator(mode, period * factors, ratio + 0 * factors, error))
         return found
 
-    def align(self, values: np.ndarray, shown: Sequence[Oscillator] = ()) -> None:
-        """The first state of each mode that is `shown`; or with none, the delay."""
-        record = self.measurement
-        if DELAY in self.indices and not shown:
-            swing = self._series(values, "swing")
-            values[self.indices[DELAY]] += start.best_delay(record.ts, swing, self._steady)
-        for mode in shown:
-            c = record.channels.index(mode.mode)
-            ts, motion = self._steady[c]
-            swing = motion - values[self.indices[state_name("offset", record.labels[c])]]
-            indices = [self.indices[state_name(part, mode.mode)] for part in ("value", "rate")]
-            values[indices] = start.first_state(ts, swing, mode.period, record.orders[c])
+    def first_values(self, shown: Sequence[Oscillator], numbers: Numbers) -> Numbers:
+        values = {}
+        for oscillator, (mode, c) in zip(shown, self._first_channels().items(), strict=True):
+            rows, offset = self.rows[c], numbers[state_name("offset", self.function.labels[c])]
+            swing, order = self.steady[c][rows] - offset, self.kinds[c][1]
+            state = start.first_state(self.ts[rows], swing, oscillator.periods[0], order)
+            values |= {state_name("value", mode): state[0], state_name("rate", mode): state[1]}
+        return values
 
-    def balance(self, values: np.ndarray, shown: Sequence[Oscillator], is_level: bool) -> bool:
-        record, vessel = self.measurement, self.vessel
-        periods = [x.period for x in shown if x.mode == "roll" and x.record == self.number]
-        if not (periods and vessel.can_capsize and record.is_decay):
-            return False
-        c = record.channels.index("roll")
-        if record.orders[c]:
-            return False
-        own, (ts, roll) = self.own_values(values), record.channel(c)
-        offset = 0.0 if is_level else float(np.median(roll))
-        vessel = vessel.replace(**{n: own[n] for n in own.keys() & vessel.given().keys()})
-        gmt, damping = balance.balancing_gm(vessel, ts, roll - offset, periods[0])
-        now = derive(self.vessel, own)["gmt"]
-        for name in [n for n in self.indices if now.gradient.get(n)][:1]:
-            values[self.indices[name]] += (gmt - now.value) / now.gradient[name]
-        if "roll_damping_ratio" in self.indices:
-            omega = 2 * np.pi / derive(self.vessel, self.own_values(values))["roll_period"].value
-            values[self.indices["roll_damping_ratio"]] = np.clip(damping / (2 * omega), 0.003, 0.3)
-        swing, rate = balance.first_state(ts, roll - offset, periods[0])
-        first = {("offset", record.labels[c]): offset, ("rate", "roll"): rate}
-        for (part, of), value in (first | {("value", "roll"): swing}).items():
-            values[self.indices[state_name(part, of)]] = value
-        return True
+    def warm_ups(self, shown: Sequence[Oscillator], is_cold: bool) -> Any:
+        if self.loads is not None or not shown:
+            return super().warm_ups(shown, is_cold)
+        xp = namespace_of(self.ts)
+        ends = self.ts[0] + _HORIZONS * xp.stack([x.periods[0] for x in shown]).max()
+        return xp.where(2 * ends < self.ts[0] + self.ts[-1], ends, np.inf)
 
-    def size_ratios(self, values: np.ndarray) -> list[float]:
-        if self.measurement.is_decay:
-            return []
-        return list(self._variances**0.5 / (self._series(values, "swing").std(axis=1) + 1e-100))
+    def is_trusted(self, numbers: Numbers, details: dict[str, Any]) -> Any:
+        function = self.function
+        if function.solver or not function.subject.vessel.has_load_table:
+            return details["finished"]
+        least = step_counts(function, numbers, details["peaks"])[1]
+        return details["finished"] & (namespace_of(self.ts).asarray(least) <= function.steps)
 
-    def notices(self) -> Iterator[Notice]:
-        if self.drifting:
-            name, channels = self.measurement.name, listed(self.drifting)
-            message = f"In {name}, a slow drift of {channels} was fitted and removed."
-            yield Notice(code="drift", message=message)
+    def nrmse(self, found: Evaluation) -> AnyArray:
+        return (found.details["mean_squares"] / self.variances) ** 0.5
 
-    def describe(
-        self, summary: RecordSummary, comparison: Any, values: Any, covariance: Any
-    ) -> None:
-        own = self.own_values(values)
-        for label, mode in zip(self.measurement.labels, self.measurement.channels, strict=True):
-            channel = summary.channels[label]
-            channel.offset = own[state_name("offset", label)]
-            channel.initial_value = own[state_name("value", mode)]
-            channel.initial_rate = own[state_name("rate", mode)]
+    def structured(self, found: Evaluation) -> AnyArray:
+        return (noise.beyond_white(self.grid.means(self.raw(found))) / self.variances) ** 0.5
 
-    def pictures(self, comparison: TemporalComparison, summary: RecordSummary) -> list[Any]:
-        from identification.likelihood.temporal.figures import pictures
+    def floored(self, density: AnyArray) -> AnyArray:
+        """With the solver's own error."""
+        return density + density.shape[1] * SOLVER_ERROR**2 * self.variances[:, None]
 
-        return pictures(comparison, summary)
+    def is_biased(self, residuals: AnyArray, found: Evaluation, names: Sequence[str]) -> Any:
+        """Which channels' residuals are an error of the model's response to the waves."""
+        if not self.are_exact:
+            return np.zeros(len(self.kinds), bool)
+        driven = found.details["swing"]
+        if len(driven) < 3 and "length" in names:
+            # The derivative by the length tells waves from different directions apart.
+            driven = namespace_of(driven).vstack([driven, found.jacobian[names.index("length")]])
+        return noise.follows_the_waves(residuals, driven[:, : len(self.ts)])
+
+    def _spectra(self, found: Evaluation, is_asked: np.ndarray) -> tuple[Any, ...]:
+        """The Jacobian, the density and the residuals in the cosine basis; the freedom left there;
+        and the `inflations` with their `levels`."""
+        xp, mean_squares = namespace_of(found.loss), found.details["mean_squares"]
+        jacobian = cosine_transform(self.grid.sums(found.jacobian[..., : len(self.ts)]))
+        by_channel = [
+            noise.leverages(x, is_asked) for x in jacobian[: len(is_asked)].swapaxes(0, 1)
+        ]
+        taken, informative = map(xp.stack, zip(*by_channel, strict=True))
+        freedom = noise.freedom_left(taken)
+        density, cosines = noise.density_of(self.grid.means(self.raw(found)), freedom)
+        # Only the frequencies that inform the vessel's parameters decide a channel's weight.
+        level = xp.average(density, axis=1, weights=informative)
+        inflations = xp.clip(level / (mean_squares + 1e-300), 1, density.shape[1])
+        levels = inflations * mean_squares + self.counts * SOLVER_ERROR**2 * self.variances
+        return jacobian, density, cosines, freedom, inflations, levels
+
+    def _as_densities(self, levels: AnyArray) -> AnyArray:
+        """A decay has no load whose error would be like another record's."""
+        return levels * (self.ts[-1] - self.ts[0]) / self.counts * (self.loads is not None)
+
+    def inflations(self, found: Evaluation, names: Sequence[str], is_asked: Any) -> tuple[Any, Any]:
+        *_, inflations, levels = self._spectra(found, is_asked)
+        return inflations, self._as_densities(levels)
+
+    def noise(self, found: Evaluation, names: Sequence[str], is_asked: Any) -> Noise:
+        xp, count, details = namespace_of(found.loss), len(self.ts), found.details
+        jacobian, density, cosines, freedom, inflations, levels = self._spectra(found, is_asked)
+        is_silent = self.counts * (self.variances - details["mean_squares"]) < CHANCE * levels
+        structured, counts = self.structured(found), ~is_silent[:, None]
+        is_biased = self.is_biased(self.raw(found), found, names) & (structured > 0)
+        doubt = self.floored(density)
+        doubt = noise.with_bias(doubt, is_biased) if self.are_exact else doubt
+        scores = jacobian * xp.sqrt(counts * doubt / details["noise"][:, None])
+        if len(self.kinds) > 1:
+            mixing = noise.mixing_of(cosines / xp.sqrt(density))
+            scores = sum(scores[:, c, None] * mixing[:, c].T for c in range(len(self.kinds)))
+        return Noise(
+            inflations=inflations,
+            residuals=(counts * found.residuals[:, :count]).ravel(),
+            jacobian=(counts * found.jacobian[..., :count]).reshape(len(jacobian), -1),
+            scores=scores,
+            freedom=freedom,
+            is_silent=is_silent,
+            structured=structured,
+            model_error=structured * is_biased,
+            levels=self._as_densities(levels),
+            density=self.floored(density),
+        )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError, Track
-from diffsea.files.table import TIME_NAMES, Table
+from diffsea.files import TIME_NAMES, Table
 from identification.case import RecordOptions
 from identification.summary import Notice
 
@@ -78,8 +78,5 @@ def epoch_of(table: Table, clock: str, ts: np.ndarray) -> float | None:
 
 def unsigned_heave(name: str, source: str) -> Notice:
     """The warning for a log whose heave may be up or down."""
-    message = (
-        f"In {name}, heave is left out, because {source} does not fix its sign. Set "
-        "signs = { heave = 1 } if the sensor's is positive down, or -1 if up."
-    )
-    return Notice(code="heave_sign_unknown", message=message)
+    cause = f"In {name}, heave is left out, because {source} does not fix its sign."
+    return Notice(code="heave_sign_unknown", cause=cause)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from diffsea import InputError
-from diffsea.base.conventions import QUANTITIES
-from diffsea.files.table import Table
+from diffsea.base import QUANTITIES
+from diffsea.files import Table
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu.channels import levelled
 from identification.records.imu.streams import Recording, Stream, stream_of
@@ -27,7 +27,7 @@ def read(table: Table, request: Request) -> Contents:
     found = {"gyroscope": stream("gyroscope", imu.gyroscope, imu.gyroscope_time)}
     if imu.accelerometer:
         found["accelerometer"] = stream("accelerometer", imu.accelerometer, imu.accelerometer_time)
-    for key in ("speed", "heading") if options.sea != "calm" else ():
+    for key in ("speed", "heading") if options.kind.has_waves else ():
         if name := options.columns.get(key) or table.find(key):
             found[key] = stream(key, (name,), imu.gyroscope_time)
     return levelled(Recording(**found, pauses=np.zeros(0)), request)

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from diffsea import InputError
-from diffsea.base.conventions import MODES
-from diffsea.files import bundle
-from diffsea.files.table import Table
+from diffsea.base import MODES
+from diffsea.files import Table, bundle
 from identification.records.formats import (
     imu_table,
     nmea_log,

@@ -15,11 +15,11 @@ def read(path: Path, request: Request) -> Contents | None:
     options, notices = request.options, []
     log = nmea.read_log(path, "heave" in options.signs, options.units.get("time"))
     if flawed := [f"{n:,} {flaw}" for flaw, n in log.counts.items() if flaw != "sentences"]:
-        message = (
+        cause = (
             f"Of {log.counts['sentences']:,} sentences in {request.name}: {listed(flawed)}. Only "
             "corrupt sentences, a second source's, and samples flagged invalid are left out."
         )
-        notices.append(Notice(code="log_quality", message=message))
+        notices.append(Notice(code="log_quality", cause=cause))
     unsigned = unsigned_heave(request.name, f"${log.sentence}") if log.withholds_heave else None
     clock = request.clock_of(log.table)
     ts = log.table.times(clock)

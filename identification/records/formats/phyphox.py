@@ -11,14 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from diffsea import InputError
-from diffsea.base import limits
-from diffsea.base.conventions import QUANTITIES
-from diffsea.base.errors import located
-from diffsea.base.reading import first_bytes, read_text
-from diffsea.files import bundle
-from diffsea.files.delimited import parse_delimited
-from diffsea.files.table import Table
-from diffsea.files.units import split_header
+from diffsea.base import QUANTITIES, first_bytes, limits, located, read_text
+from diffsea.files import Table, bundle, parse_delimited, split_header
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu.channels import levelled
 from identification.records.imu.streams import Recording, Stream, stream_of

@@ -11,11 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from diffsea import InputError
-from diffsea.base import limits
-from diffsea.base.errors import suggestion
-from diffsea.base.reading import first_bytes, read_text
-from diffsea.files.delimited import parse_delimited
-from diffsea.files.table import Table
+from diffsea.base import first_bytes, limits, read_text, suggestion
+from diffsea.files import Table, parse_delimited
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu.levelling import unit_vector
 from identification.summary import Notice
@@ -85,11 +82,10 @@ def read(path: Path, request: Request) -> Contents | None:
         "roll [rad]": np.arctan2(rises @ np.cross(up, forward), rises @ up),
         "pitch [rad]": np.arcsin(np.clip(rises @ forward, -1, 1)),
     }
-    message = (
+    cause = (
         f"{request.name} does not say how its axes lie. The lab's z is taken as up, as QTM has it, "
-        f"and the body's {options.forward_axis or '+x'} as forward. If z is down, set "
-        "signs = { heave = -1, pitch = -1 }."
+        f"and the body's {options.forward_axis or '+x'} as forward."
     )
     # A decay is the same either way up.
-    notices = [Notice(code="axes_assumed", message=message)] * (options.sea != "calm")
+    notices = [Notice(code="axes_assumed", cause=cause)] * options.kind.has_waves
     return replace(Contents.of(columns, table.lines, request), notices=notices)

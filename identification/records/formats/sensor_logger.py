@@ -10,11 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from diffsea import InputError
-from diffsea.base.errors import located
-from diffsea.base.reading import first_bytes
-from diffsea.files import bundle
-from diffsea.files.delimited import parse_delimited
-from diffsea.files.table import Table
+from diffsea.base import first_bytes, located
+from diffsea.files import Table, bundle, parse_delimited
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu.channels import levelled
 from identification.records.imu.streams import Recording, Stream, stream_of
@@ -70,6 +67,6 @@ def read(path: Path, request: Request) -> Contents | None:
             return None
         if not (gyroscope := _stream(tables, "gyroscope", "gyroscope")):
             raise InputError("it has no gyroscope. Switch that on in Sensor Logger.")
-        force = _specific_force(tables, request.options.sea != "calm")
+        force = _specific_force(tables, request.options.kind.has_waves)
         speed = _stream(tables, "location", "speed")
     return levelled(Recording(gyroscope, force, speed, np.zeros(0)), request)

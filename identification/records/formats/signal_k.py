@@ -16,9 +16,8 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError
-from diffsea.base import limits
-from diffsea.base.reading import first_bytes, read_text
-from diffsea.files.ticks import shared_out
+from diffsea.base import first_bytes, limits, read_text
+from diffsea.files import shared_out
 from identification.records.formats.contents import Contents, Request, unsigned_heave
 from identification.summary import Notice
 
@@ -129,10 +128,10 @@ def read(path: Path, request: Request) -> Contents | None:
     for header, (_, own, values) in found.items():
         columns[header] = _at(ts, header, shared_out(own - stamps[0]), values)
 
-    message = f"In {request.name}, {counts['malformed']:,} malformed deltas are left out."
+    cause = f"In {request.name}, {counts['malformed']:,} malformed deltas are left out."
     return replace(
         Contents.of(columns, lines, request),
-        notices=[Notice(code="log_quality", message=message)] if counts["malformed"] else [],
+        notices=[Notice(code="log_quality", cause=cause)] if counts["malformed"] else [],
         counts=dict(+counts),
         epoch=float(stamps[0]),
         heave_notice=unsigned_heave(request.name, "Signal K") if is_unsigned else None,

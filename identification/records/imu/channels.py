@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError
-from diffsea.base.conventions import GRAVITY
-from diffsea.base.errors import StillRecordError
-from diffsea.waves.track import StraightTrack
+from diffsea.base import GRAVITY, StillRecordError
+from diffsea.waves import StraightTrack
 from identification.records.faults import runs
 from identification.records.formats.contents import Contents, Request
 from identification.records.imu import handling, levelling
@@ -117,8 +116,8 @@ def _forward(request: Request) -> np.ndarray:
 
 def levelled(recording: Recording, request: Request) -> Contents:
     """A roll test has the roll rate. At sea, the pitch rate and the vertical force are added."""
-    is_decay, notices = request.options.sea == "calm", []
-    ts = recording.even_times(_DECAY_STEP if is_decay else _LOG_STEP)
+    has_waves, notices = request.options.kind.has_waves, []
+    ts = recording.even_times(_LOG_STEP if has_waves else _DECAY_STEP)
     step, rates = float(ts[1] - ts[0]), recording.gyroscope.smoothed(ts)
     force = recording.accelerometer and recording.accelerometer.smoothed(ts)
     is_lost = np.isnan(rates if force is None else rates + force).any(axis=1)
@@ -136,20 +135,20 @@ def levelled(recording: Recording, request: Request) -> Contents:
             "the sensor never lies still on the hull. Wedge it, and keep hands off."
         )
 
-    if is_decay:
+    if not has_waves:
         columns, moved = _roll_test(rates, force, rests), [rest.start for rest in rests[1:]]
     elif force is None:
         columns, moved = {"roll_rate [rad/s]": rates @ _forward(request)}, []
-        message = (
+        cause = (
             f"{request.name} has no accelerometer with gravity, so only its roll is used, about "
-            "forward_axis as it lies. Record the accelerometer too."
+            "forward_axis as it lies."
         )
-        notices.append(Notice(code="no_accelerometer", message=message))
+        notices.append(Notice(code="no_accelerometer", cause=cause))
     else:
         columns, moved = _at_sea(rates, force, rests, _forward(request), step)
     turn = columns.pop("turn", 0 * ts)
     columns = {header: np.where(is_lost | is_handled, np.nan, x) for header, x in columns.items()}
-    voyage = {} if is_decay else _voyage(recording, ts, turn, request)
+    voyage = _voyage(recording, ts, turn, request) if has_waves else {}
 
     # The table's own heading and speed come before the given track, which they hold.
     named = {header.split()[0]: header for header in voyage}

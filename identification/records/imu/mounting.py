@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Collection
 
 from diffsea import AbstractSensor, Imu, InputError, MotionSensor
-from diffsea.base.conventions import MODES
+from diffsea.base import MODES
 from identification.case import SENSOR
 from identification.records.record import Record
 
@@ -25,7 +25,7 @@ def mounted(
         )
     own = {field.name: getattr(given, field.name) for field in dataclasses.fields(given)}
     unsure = []
-    if record.options.sea == "calm":
+    if not record.options.kind.has_waves:
         # Its axis is the roll's own, and a rate of turn is the same all over the hull.
         own["mount_yaw"] = None
     elif set(MODES) <= set(modes):

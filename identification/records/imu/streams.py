@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from diffsea import InputError
 from diffsea.base import limits
-from diffsea.files.table import Table
+from diffsea.files import Table
 
 _KINDS = {"gyroscope": "angular rate", "accelerometer": "acceleration", "heading": "angle"}
 # A sensor that is silent for longer than this, in s and in its own steps, has a gap.

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError
-from diffsea.files import cells, units
-from diffsea.files.ticks import shared_out
+from diffsea.files import cells, shared_out, units
 from identification.records.nmea.sentences import Sentences
 
 _DAY = 86400.0

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError
-from diffsea.base import limits
-from diffsea.base.reading import first_bytes
-from diffsea.files.table import Table
+from diffsea.base import first_bytes, limits
+from diffsea.files import Table
 from identification.records.nmea.clock import Clock
 from identification.records.nmea.sentences import ATTITUDES, Sentences, second_sources
 

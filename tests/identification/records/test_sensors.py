@@ -40,10 +40,8 @@ def test_a_sound_record_loses_nothing_however_it_is_sampled_or_rounded(seed, eve
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".nc"])
 def test_every_format_with_time_stamps_gives_the_same_record(tmp_path, suffix):
     stamps = pd.Timestamp("2024-03-01 23:58") + pd.to_timedelta(np.arange(3000) * 100, "ms")
-    table, path = (
-        pd.DataFrame({"Time": stamps, "Roll (°)": np.degrees(ROLL)}),
-        tmp_path / f"a{suffix}",
-    )
+    table = pd.DataFrame({"Time": stamps, "Roll (°)": np.degrees(ROLL)})
+    path = tmp_path / f"a{suffix}"
     if suffix == ".nc":
         dataset = table.set_axis(["time", "roll"], axis=1).set_index("time").to_xarray()
         dataset["roll"].attrs["units"] = "degrees"

@@ -1,0 +1,1 @@
+from .base import reach_of as reach_of

@@ -1,0 +1,1 @@
+from .electronics import passed_through as passed_through

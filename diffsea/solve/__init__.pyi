@@ -1,0 +1,12 @@
+from .instrumented import Instrumented as Instrumented
+from .instrumented import Reading as Reading
+from .instrumented import sensor_descriptions as sensor_descriptions
+from .methods import Adaptive as Adaptive
+from .methods import Blocks as Blocks
+from .probing import pushes as pushes
+from .simulate import Outcome as Outcome
+from .simulate import check_solver as check_solver
+from .step_size import TOLERANCE as TOLERANCE
+from .step_size import ErrorModel as ErrorModel
+from .voyage import Voyage as Voyage
+from .voyage import initial_vector as initial_vector

@@ -1,0 +1,11 @@
+from . import models as models
+from .derived import DESCRIPTIONS as DESCRIPTIONS
+from .derived import Quantity as Quantity
+from .derived import derive as derive
+from .derived import derived_rows as derived_rows
+from .dynamics import Parts as Parts
+from .equations import state_names as state_names
+from .models import DRAUGHT as DRAUGHT
+from .models import PARAMETERS as PARAMETERS
+from .models import lacking as lacking
+from .righting import righting_moment as righting_moment

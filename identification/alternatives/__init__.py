@@ -1,0 +1,1 @@
+"""Larger models that might change the answer. `kinds` has one a file."""

@@ -1,0 +1,1 @@
+"""Each `AbstractAlternative` in a file here is tried on every fit."""

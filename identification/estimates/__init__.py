@@ -1,0 +1,1 @@
+"""What the optimum allows one to say: intervals and statuses."""

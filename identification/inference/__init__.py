@@ -1,1 +1,0 @@
-"""What the optimum allows one to say: intervals, statuses and warnings."""

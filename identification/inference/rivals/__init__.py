@@ -1,1 +1,0 @@
-"""Other explanations of what a fit leaves over. One kind a file."""

@@ -1,0 +1,39 @@
+"""The seam between a larger model and the likelihoods."""
+
+import abc
+from typing import ClassVar
+
+import equinox as eqx
+from jaxtyping import Array, Float
+
+from diffsea import AbstractVessel
+from identification.likelihood.function import Numbers
+from identification.likelihood.unknowns import Unknown
+
+# How far `true_times` may stretch a record: ten times the error of a cheap crystal.
+MOST_DRIFT = 2e-3
+
+
+class AbstractExtension(eqx.Module):
+    """A part of one record's model that the user's vessel lacks. Its numbers are fitted."""
+
+    # Whether it needs the motion between the samples.
+    needs_even_times: ClassVar[bool] = False
+
+    @abc.abstractmethod
+    def unknowns(self, record: int) -> list[Unknown]:
+        """Its numbers."""
+
+    def acting_on(self, vessel: AbstractVessel, numbers: Numbers) -> AbstractVessel:
+        """The vessel as it then moves."""
+        return vessel
+
+    def distorted(
+        self, ts: Float[Array, " time"], channels: Float[Array, "channel time"], numbers: Numbers
+    ) -> Float[Array, "channel time"]:
+        """The channels as they are then read, at even times."""
+        return channels
+
+    def true_times(self, ts: Float[Array, " time"], numbers: Numbers) -> Float[Array, " time"]:
+        """When the samples were really taken, if the first was on time."""
+        return ts
