@@ -179,6 +179,7 @@ class RecordOptions(Freed):
     sensor: Annotated[dict[str, Any], BeforeValidator(_sensor_table)] = {}
     sensors: Annotated[dict[str, dict[str, Any]], BeforeValidator(attachment_tables)] = {}
     band: Range | None = None
+    heel_deg: Annotated[Number, Field(gt=-60, lt=60)] | None = None
     condition: Text | None = None
     date: Text | datetime.datetime | datetime.date | None = None
     is_held_out: bool = Field(default=False, alias="validate")

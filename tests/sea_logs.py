@@ -16,6 +16,8 @@ from tests.reference import G
 
 BOAT = reference.WORKBOAT | {"sample_level": "exact", "excitation": "relative_motion"}
 HEADERS = ["time [s]", "heave [m]", "roll [rad]", "pitch [rad]"]
+# The steps in which the start dies away.
+LEAD = 1000
 
 
 @dataclass(frozen=True)
@@ -102,14 +104,10 @@ def rolling(p, slope, step, gmt, mass):
     return np.array(roll)
 
 
-def log(
-    trains, seed, speed=0.0, duration=1800.0, rate=5, odd=False, gmt=None, mass=None, **changes
-):
-    """A table of the three motions, with sensor noise. `gmt` and `mass` may vary with time."""
-    rng, p = np.random.default_rng(seed), reference.DEFAULTS | BOAT | changes
-    step, lead = 0.1, 1000
-    steps = round(duration / step) + lead
-    size = 2 * steps + 2
+def excited(p, trains, rng, speed, duration, step=0.1, odd=False):
+    """The times of each half step from 100 s before the start; and then the heave, the slope that
+    drives roll, and the pitch."""
+    size = 2 * (round(duration / step) + LEAD) + 2
     parts = [components(train, rng, round(10 * duration)) for train in trains]
     amplitude, omega, direction = (np.concatenate(x) for x in zip(*parts, strict=True))
     force = amplitude * loads(p, omega, direction)
@@ -120,11 +118,18 @@ def log(
     force[::2] /= c - 1j * slots * spacing * b - (slots * spacing) ** 2 * m
     lines = np.zeros((3, size), complex)
     np.add.at(lines.T, slots % size, force.T)
-    heave, slope, pitch = np.fft.fft(lines).real[:, :-1]
-    half_steps = (np.arange(size - 1) / 2 - lead) * step
+    return (np.arange(size - 1) / 2 - LEAD) * step, np.fft.fft(lines).real[:, :-1]
+
+
+def log(
+    trains, seed, speed=0.0, duration=1800.0, rate=5, odd=False, gmt=None, mass=None, **changes
+):
+    """A table of the three motions, with sensor noise. `gmt` and `mass` may vary with time."""
+    rng, p, step = np.random.default_rng(seed), reference.DEFAULTS | BOAT | changes, 0.1
+    half_steps, (heave, slope, pitch) = excited(p, trains, rng, speed, duration, step, odd)
     loading = (f(half_steps) if f else p[name] for name, f in (("gmt", gmt), ("mass", mass)))
     motion = np.array([heave[::2], rolling(p, slope, step, *loading), pitch[::2]])
-    motion = motion[:, lead :: round(1 / (rate * step))].T
+    motion = motion[:, LEAD :: round(1 / (rate * step))].T
     motion = motion + rng.normal(size=motion.shape) * [0.01, np.radians(0.03), np.radians(0.03)]
     return pd.DataFrame(np.column_stack([np.arange(len(motion)) / rate, motion]), columns=HEADERS)
 

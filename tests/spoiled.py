@@ -44,7 +44,8 @@ class Trial:
 
     def scaled(self, scale):
         lengths = {c: self.table[c] * scale for c in self.table if "[m]" in c}
-        table = self.table.assign(**lengths)
+        rates = {c: self.table[c] / scale**0.5 for c in self.table if "[rad/s]" in c}
+        table = self.table.assign(**lengths, **rates)
         table.iloc[:, 0] *= scale**0.5
         waves = self.waves and (self.waves[0] * scale, self.waves[1] / scale**0.5, *self.waves[2:])
         truth = reference.froude_scaled(self.truth, scale)
@@ -265,7 +266,7 @@ def _a_sea(rng):
     return sea | {"speed": speed, "odd": is_odd}
 
 
-def _between(rng, low, high):
+def between(rng, low, high):
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
@@ -282,22 +283,22 @@ SPOILED = {
     ),
     "radians as degrees": (radians_as_degrees, lambda r, _: {}),
     "aliased": (aliased, lambda r, _: dict(share=r.uniform(0.55, 1.4))),
-    "slight sea": (slight_sea, lambda r, _: _a_sea(r) | dict(hs=_between(r, 0.02, 0.3))),
-    "wall-sided": (wall_sided, lambda r, _: dict(bm=r.uniform(1, 3), gmt=_between(r, 0.04, 0.6))),
+    "slight sea": (slight_sea, lambda r, _: _a_sea(r) | dict(hs=between(r, 0.02, 0.3))),
+    "wall-sided": (wall_sided, lambda r, _: dict(bm=r.uniform(1, 3), gmt=between(r, 0.04, 0.6))),
     "decay in a wave": (
         in_a_wave,
         lambda r, _: dict(
-            heel=_between(r, 0.01, 0.15), tuning=r.normal(1, 0.08), phase=r.uniform(0, 6.3)
+            heel=between(r, 0.01, 0.15), tuning=r.normal(1, 0.08), phase=r.uniform(0, 6.3)
         ),
     ),
-    "decay in ripples": (in_ripples, lambda r, _: dict(heel=_between(r, 0.02, 0.3))),
+    "decay in ripples": (in_ripples, lambda r, _: dict(heel=between(r, 0.02, 0.3))),
     "slow hand": (slow_hand, lambda r, _: dict(periods=r.uniform(0.2, 0.85))),
     "clipped": (clipped, lambda r, _: dict(share=r.uniform(0.5, 0.9), is_noisy=r.random() < 0.5)),
-    "late clock": (in_waves, lambda r, _: dict(late=_sign(r) * _between(r, 0.02, 0.3))),
-    "drifting clock": (in_waves, lambda r, _: dict(drift=_sign(r) * _between(r, 3e-5, 5e-4))),
+    "late clock": (in_waves, lambda r, _: dict(late=_sign(r) * between(r, 0.02, 0.3))),
+    "drifting clock": (in_waves, lambda r, _: dict(drift=_sign(r) * between(r, 3e-5, 5e-4))),
     "filtered": (
         in_waves,
-        lambda r, _: dict(cutoff=_between(r, 0.8, 4), order=int(r.choice([1, 2, 4]))),
+        lambda r, _: dict(cutoff=between(r, 0.8, 4), order=int(r.choice([1, 2, 4]))),
     ),
     "GM changes, in waves": (in_waves, lambda r, gmt: dict(new_gm=gmt * r.uniform(0.7, 0.97))),
     "GM changes, at sea": (
@@ -312,13 +313,13 @@ SPOILED = {
     ),
     "barge in a short sea": (
         barge_at_sea,
-        lambda r, _: _a_sea(r) | dict(gmt=_between(r, 0.08, 0.6), tp=r.uniform(4, 6), hs=0.8),
+        lambda r, _: _a_sea(r) | dict(gmt=between(r, 0.08, 0.6), tp=r.uniform(4, 6), hs=0.8),
     ),
     "harbour": (
         in_harbour,
         lambda r, _: dict(
             period=r.uniform(7.5, 12),
-            degrees=_between(r, 0.1, 1),
+            degrees=between(r, 0.1, 1),
             width=r.choice([0, 0.02, 0.05]),
             is_alone=r.random() < 0.3,
         ),
@@ -340,7 +341,7 @@ def at_random(seed):
     make, sizes = kinds[name]
     usual = dict(gmt=rng.uniform(0.55, 1.1))
     if make not in (in_waves, radians_as_degrees, in_harbour):
-        usual |= dict(degrees=rng.uniform(6, 14), noise=_between(rng, 0.02, 0.15))
+        usual |= dict(degrees=rng.uniform(6, 14), noise=between(rng, 0.02, 0.15))
     trial = make(rng, **usual | sizes(rng, usual["gmt"]))
     guesses = {parameter: 2 ** rng.uniform(-0.7, 0.7) for parameter in trial.free}
-    return name, replace(trial, guesses=guesses | trial.guesses).scaled(_between(rng, 0.1, 10))
+    return name, replace(trial, guesses=guesses | trial.guesses).scaled(between(rng, 0.1, 10))

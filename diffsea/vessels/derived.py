@@ -1,6 +1,8 @@
 """Quantities that follow from a vessel's parameters, with their gradients."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -40,12 +42,19 @@ class Quantity:
 
 
 @unoptimised_jit
-def derived_rows(vessel: AbstractVessel, x: Array) -> dict[str, Array]:
-    """Each quantity's gradient and then its value, if x holds the vessel's `given` numbers."""
+def derived_rows(vessel: AbstractVessel, x: Array, change: Any = None) -> dict[str, Array]:
+    """Each quantity's gradient and then its value, if x holds the vessel's `given` numbers.
+
+    With a `change`, x goes on with its `inputs`, and all but the GMs are of the vessel that its
+    `acting_on(vessel, numbers)` gives.
+    """
     names = tuple(vessel.given())
 
     def quantities(x: Array) -> dict[str, Array]:
-        ship, found = vessel.replace(**dict(zip(names, x, strict=True))), {}
+        ship = upright = vessel.replace(**dict(zip(names, x, strict=False)))
+        if change:
+            ship = change.acting_on(ship, dict(zip(change.inputs, x[len(names) :], strict=True)))
+        found = {}
         for mode in ship.oscillating_modes:
             found[f"{mode}_period"] = ship.natural_period(mode)
             found[f"{mode}_total_inertia"] = ship.total_inertia(mode)
@@ -56,16 +65,18 @@ def derived_rows(vessel: AbstractVessel, x: Array) -> dict[str, Array]:
                 found["roll_drag_coefficient"] = drag / ship.total_inertia(mode)
             if mode != "heave" and {"mass", "gmt", "gml", "kg"} & set(names):
                 height = "gmt" if mode == "roll" else "gml"
-                found[height] = ship.value(height)
+                found[height] = upright.value(height)
         return found
 
     gradients, values = jax.jacfwd(lambda x: (quantities(x),) * 2, has_aux=True)(x)
     return {name: jnp.append(gradients[name], value) for name, value in values.items()}
 
 
-def derive(vessel: AbstractVessel, changes: dict[str, float]) -> dict[str, Quantity]:
-    """Each mode's period, total inertia and GM, once `changes` are made to the vessel's numbers."""
-    given = vessel.given()
-    x = np.array([changes[n] if n in changes else float(value) for n, value in given.items()])
-    rows = {name: np.asarray(row).tolist() for name, row in derived_rows(vessel, x).items()}
+def derive(
+    vessel: AbstractVessel, numbers: Mapping[str, Any], change: Any = None
+) -> dict[str, Quantity]:
+    """Each mode's period, total inertia and GM, with these in place of the vessel's numbers."""
+    given = vessel.given() | dict.fromkeys(change.inputs if change else ())
+    x = np.array([float(numbers.get(name, value)) for name, value in given.items()])  # pyright: ignore[reportArgumentType]
+    rows = {name: np.asarray(row).tolist() for name, row in derived_rows(vessel, x, change).items()}
     return {n: Quantity(row[-1], dict(zip(given, row, strict=False))) for n, row in rows.items()}

@@ -28,12 +28,14 @@ class Proposal:
         enlarged: Gives the setup that has it. With none, it can only enter the covariance.
         is_confirmed: Takes the estimates without it and with it. By default, it must explain the
             residuals. One that `is_required` needs no confirming.
+        odds_after: Takes the same. Gives the log odds on it, where a fit has not confirmed it.
         measured: Words for what the larger fit found, to follow the cause.
         remedy: In place of its code's.
         parameters: Those that its warning is about.
         is_near: Whether the present optimum is a good start for it.
         withholds: Modes of which nothing is concluded once it is adopted.
         redefines: Parameters that get another meaning, so that their change is no evidence.
+        hunch: If given, it is fitted whatever its score, and takes its turn by these log odds.
     """
 
     code: str
@@ -43,12 +45,14 @@ class Proposal:
     enlarged: Callable[[Setup], Setup] | None = None
     is_confirmed: Callable[[Estimates, Estimates], bool] | None = None
     is_required: bool = False
+    odds_after: Callable[[Estimates, Estimates], float] | None = None
     measured: Callable[[Estimates], str] = lambda _: ""
     remedy: str = ""
     parameters: tuple[str, ...] = ()
     is_near: bool = True
     withholds: tuple[str, ...] = ()
     redefines: tuple[str, ...] = ()
+    hunch: float | None = None
 
 
 class AbstractAlternative(abc.ABC):

@@ -3,7 +3,8 @@
 What is not adopted enters the covariance, by the chance that it holds.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import special
 
 from diffsea import InputError, SimulationError
 from identification.alternatives.base import AbstractAlternative, Proposal
+from identification.alternatives.scoring import Score
 from identification.estimates.estimates import Doubt, Estimates
 from identification.estimates.linearisation import Linearisation
 from identification.likelihood.base import STRUCTURED
@@ -68,23 +70,39 @@ def _is_worth_a_fit(estimates: Estimates, chosen: Sequence[Proposal]) -> bool:
     return _explains(before, list(after.values()), far)
 
 
+def _is_a_puzzle(estimates: Estimates, proposal: Proposal) -> bool:
+    """Whether it is of a decay that the model misses by so much that no score can be trusted."""
+    parts = [estimates.fit.comparisons[r] for r in proposal.records]
+    return any(x.trial.is_free_motion and x.noise.structured.max() > STRUCTURED for x in parts)
+
+
 def _chosen(estimates: Estimates, proposals: Sequence[Proposal]) -> list[Proposal]:
-    """The first that is required, or that only a fit can try; or else each record's likeliest."""
-    proposals = [x for x in proposals if x.enlarged]
-    if unscored := [x for x in proposals if not x.score]:
-        return [min(unscored, key=lambda x: (not x.withholds, not x.is_required))]
+    """The first that withholds or is required; or else each record's likeliest, if they are worth
+    a fit; or else the likeliest of those that only a fit can try."""
+    proposals = [x for x in proposals if x.enlarged and _turn(x) > 0]
+    proposals.sort(key=lambda x: (not x.withholds, not x.is_required, -_turn(x)))
     chosen, taken = [], set()
-    for x in sorted(proposals, key=lambda x: -_log_odds(x)):
+    for x in proposals:
         # One that has its own test is tried alone.
-        is_compatible = not chosen or not (x.is_confirmed or chosen[0].is_confirmed)
-        if _log_odds(x) > 0 and taken.isdisjoint(x.records) and is_compatible:
+        is_plain = all(not (_is_a_guess(own) or own.is_confirmed) for own in (x, *chosen))
+        if taken.isdisjoint(x.records) and (is_plain or not chosen):
             chosen.append(x)
             taken.update(x.records)
-    return chosen if chosen and _is_worth_a_fit(estimates, chosen) else []
+    if chosen and not _is_a_guess(chosen[0]) and _is_worth_a_fit(estimates, chosen):
+        return chosen
+    return [x for x in proposals if _is_a_guess(x) or _is_a_puzzle(estimates, x)][:1]
 
 
 def _log_odds(proposal: Proposal) -> float:
-    return proposal.score.log_odds if proposal.score else -np.inf
+    return proposal.score.log_odds if proposal.score else np.inf
+
+
+def _turn(proposal: Proposal) -> float:
+    return proposal.hunch or _log_odds(proposal)
+
+
+def _is_a_guess(proposal: Proposal) -> bool:
+    return bool(proposal.hunch or not proposal.score)
 
 
 def _is_confirmed(chosen: Sequence[Proposal], smaller: Estimates, larger: Estimates) -> bool:
@@ -103,25 +121,48 @@ def _is_confirmed(chosen: Sequence[Proposal], smaller: Estimates, larger: Estima
         if key in theirs and x.estimate.std
     ]
     # A mere guess must leave a model that describes the record.
-    is_close = bool(chosen[0].score) or np.hstack(after)[0].max() < STRUCTURED**2
+    is_guess = _is_a_guess(chosen[0]) or _is_a_puzzle(smaller, chosen[0])
+    is_close = not is_guess or np.hstack(after)[0].max() < STRUCTURED**2
     return is_close and _explains(before, after, max(shifts, default=np.inf))
 
 
 def _larger(estimates: Estimates, chosen: Sequence[Proposal], refit: Refit) -> Estimates | None:
-    """The fit that has these, if it bears them out."""
+    """The fit that has these, if there can be one."""
     setup = estimates.fit.setup
     try:
         for proposal in chosen:
             setup = proposal.enlarged(setup) if proposal.enlarged else setup
-        larger = refit(setup, estimates.fit if all(x.is_near for x in chosen) else None)
+        return refit(setup, estimates.fit if all(x.is_near for x in chosen) else None)
     except (InputError, SimulationError):
         return None
-    return larger if _is_confirmed(chosen, estimates, larger) else None
 
 
-def _chances(proposals: Sequence[Proposal]) -> np.ndarray:
+def _as_fitted(proposal: Proposal, smaller: Estimates, larger: Estimates) -> Proposal:
+    """With the score that its own fit gives it, if it has a way to tell."""
+    if not (proposal.score and proposal.odds_after and larger.fit.optimum.converged):
+        return proposal
+    log_odds = proposal.odds_after(smaller, larger)
+    shift = smaller.fit.shift_to_values(larger.fit.asked())
+    return replace(
+        proposal, score=replace(proposal.score, log_odds=log_odds, shift=shift, root=None)
+    )
+
+
+def _rivals(
+    estimates: Estimates, proposals: Sequence[Proposal], chosen: Sequence[Proposal]
+) -> Iterator[tuple[Proposal, float, dict[str, float]]]:
+    """Those that explain what the chosen do, with their chances and the values that they give. Once
+    the chosen are adopted, nothing is left for them to explain, yet they may be the true ones."""
+    scored, records = [x for x in proposals if x.score], {r for x in chosen for r in x.records}
+    for x, chance in zip(scored, _chances(estimates, scored), strict=True):
+        if chance and x.score and records & set(x.records) and not any(x is own for own in chosen):
+            yield x, chance, estimates.fit.asked(x.score.shift)
+
+
+def _chances(estimates: Estimates, proposals: Sequence[Proposal]) -> np.ndarray:
     """That each holds. Those that would explain the same record compete."""
-    odds, chances = np.array(list(map(_log_odds, proposals))), []
+    most = [1.0 if _is_a_puzzle(estimates, x) else np.inf for x in proposals]
+    odds, chances = np.minimum(list(map(_log_odds, proposals)), most), []
     competitors = {r: [] for x in proposals for r in x.records}
     for i, proposal in enumerate(proposals):
         for r in proposal.records:
@@ -132,11 +173,11 @@ def _chances(proposals: Sequence[Proposal]) -> np.ndarray:
     return np.maximum(np.array(chances) - _UNLIKELY, 0) / (1 - _UNLIKELY)
 
 
-def _doubts(proposals: Sequence[Proposal]) -> list[Doubt]:
+def _doubts(proposals: Sequence[Proposal], chances: Sequence[float]) -> list[Doubt]:
     """The mean square of each code's shifts, by their chances. It is halved, since the values lie
     at one end of the shift: the interval then reaches 1.4 times as far as a sure one."""
     means, roots = {}, {}
-    for proposal, chance in zip(proposals, _chances(proposals), strict=True):
+    for proposal, chance in zip(proposals, chances, strict=True):
         if score := proposal.score:
             # The records of one fit mostly have a fault in common, so their shifts add.
             means[proposal.code] = means.get(proposal.code, 0) + chance * score.shift
@@ -152,9 +193,15 @@ def _notice(proposal: Proposal, outcome: str) -> tuple[Notice, tuple[str, ...]]:
     return notice, proposal.withholds
 
 
-def _allowed_for(estimates: Estimates, proposals: Sequence[Proposal]) -> Examined:
+def _allowed_for(
+    estimates: Estimates, proposals: list[Proposal], rivals: Sequence[tuple]
+) -> Examined:
     """With a warning for each code that doubles some estimate's variance."""
-    doubts, judged = _doubts(proposals), [x for x in estimates.every().values() if x.estimate.std]
+    chances = [*_chances(estimates, proposals), *(chance for _, chance, _ in rivals)]
+    for x, _, values in rivals:
+        proposals.append(replace(x, score=Score(0.0, estimates.fit.shift_to_values(values))))
+    doubts = _doubts(proposals, chances)
+    judged = [x for x in estimates.every().values() if x.estimate.std]
     notices, outcome = [], ". The values do not allow for that, and the intervals do."
     for doubt in doubts:
         if any(np.linalg.norm(x.gradient @ doubt.root) > x.spread.std for x in judged):
@@ -182,18 +229,31 @@ def examined(
         return [x for x in found if x.is_required or x.withholds or not is_spoiled]
 
     def identity(proposal: Proposal) -> tuple:
-        return proposal.cause, proposal.records, proposal.score and repr(proposal.score.key)
+        return (
+            proposal.cause,
+            proposal.records,
+            proposal.score and repr(proposal.score.key),
+        )
 
-    adopted, tried = {}, set()
+    adopted, tried, rivals = {}, set(), []
     proposals = proposed(estimates)
     for _ in range(MOST_FITS):
         if not (chosen := _chosen(estimates, [x for x in proposals if identity(x) not in tried])):
             break
         tried.update(map(identity, chosen))
-        if larger := _larger(estimates, chosen, refit):
-            for x in chosen:
-                outcome = "." if x.is_required or x.withholds else ". The fit allows for that."
-                adopted[x.code, x.records, x.withholds] = _notice(x, x.measured(larger) + outcome)
-            estimates, proposals = larger, proposed(larger)
-    estimates, notices = _allowed_for(estimates, [x for x in proposals if x.score])
+        if not (larger := _larger(estimates, chosen, refit)):
+            continue
+        if not _is_confirmed(chosen, estimates, larger):
+            proposals = [
+                _as_fitted(x, estimates, larger) if x is chosen[0] else x for x in proposals
+            ]
+            continue
+        for x in chosen:
+            outcome = "." if x.is_required or x.withholds else ". The fit allows for that."
+            adopted[x.code, x.records, x.withholds] = _notice(x, x.measured(larger) + outcome)
+        if chosen[0].score:
+            rivals += _rivals(estimates, proposals, chosen)
+        estimates, proposals = larger, proposed(larger)
+    rivals = [x for x in rivals if not any(x[0].code == code for code, *_ in adopted)]
+    estimates, notices = _allowed_for(estimates, [x for x in proposals if x.score], rivals)
     return Examined(estimates, [*adopted.values(), *notices])

@@ -18,7 +18,7 @@ from identification.likelihood.comparison import Columns, Leftovers
 
 # Before the record is seen, each alternative holds for one record in fifty. Its columns are scaled
 # so that a large fault has c = 1, and each of these sizes of c is as likely.
-PRIOR_ODDS, _SIZES = 0.02, np.array([1, 0.1, 0.01])[:, None]
+PRIOR_ODDS, SIZES = 0.02, np.array([1, 0.1, 0.01])[:, None]
 # The logarithm of the odds on what is not in doubt.
 SURE = 10.0
 # The degrees of freedom of the noise's level.
@@ -30,7 +30,8 @@ class Score:
     """The logarithm of the odds on a larger model, and what would follow if it held.
 
     The fit's scaled columns would move by `shift`, with the further covariance `root root'`. `key`
-    names the best variant, whose `coefficients` would leave these `leftovers` of its records.
+    names the best variant, whose `coefficients`, good to these `stds`, would leave these
+    `leftovers` of its records.
     """
 
     log_odds: float
@@ -38,6 +39,7 @@ class Score:
     root: np.ndarray | None = None
     key: Any = None
     coefficients: Any = None
+    stds: Any = None
     leftovers: dict[int, Leftovers] = field(default_factory=dict)
 
 
@@ -74,7 +76,7 @@ def _regression(fit: Linearisation, key: Any, columns: Columns) -> _Regression:
     )
 
 
-def _scored(fit: Linearisation, found: _Regression, tries: float) -> Score:
+def _scored(fit: Linearisation, found: _Regression, odds: float, size: float) -> Score:
     shifts = -fit.posterior.root @ found.mimicked
     largest = -found.score / (found.information + 1)
     whitened = inflated = largest**2 @ (found.information + 1) + 1e-300
@@ -88,26 +90,31 @@ def _scored(fit: Linearisation, found: _Regression, tries: float) -> Score:
     inflation = max(inflated / whitened, 1e-12)
 
     information, score = found.information / inflation, found.score / inflation
-    variances = 1 / (information + _SIZES**-2.0)
+    variances = 1 / (information + (size * SIZES) ** -2)
     # Student's t in place of the normal distribution, as the noise is itself estimated.
     gains = (_FREEDOM + len(score)) * np.log1p(np.sum(score**2 * variances, axis=1) / _FREEDOM)
-    evidence = (gains - np.log1p(information * _SIZES**2).sum(axis=1)) / 2
+    evidence = (gains - np.log1p(information * (size * SIZES) ** 2).sum(axis=1)) / 2
     weights, means = special.softmax(evidence), -score * variances
     mean = weights @ means
     scatter = np.hstack([np.diag(np.sqrt(weights @ variances)), (means - mean).T * weights**0.5])
-    log_odds = float(special.logsumexp(evidence) + np.log(PRIOR_ODDS / len(_SIZES) / tries))
-    coefficients = found.axes @ means[0]
-    return Score(log_odds, shifts @ mean, shifts @ scatter, found.key, coefficients, leftovers)
+    log_odds = float(special.logsumexp(evidence) + np.log(odds / len(SIZES)))
+    regression = found.axes @ means[0], np.sqrt(found.axes**2 @ variances[0])
+    return Score(log_odds, shifts @ mean, shifts @ scatter, found.key, *regression, leftovers)
 
 
 def best_of(
-    fit: Linearisation, variants: Iterable[tuple[Any, Columns]], tries: float | None = None
+    fit: Linearisation,
+    variants: Iterable[tuple[Any, Columns]],
+    tries: float | None = None,
+    odds: float = PRIOR_ODDS,
+    size: float = 1.0,
 ) -> Score | None:
     """The score of the likeliest of some variants, each with its key.
 
-    `tries` is how many independent ones were searched, if that is not their number.
+    `tries` is how many independent ones were searched, if that is not their number. `odds` are
+    those on any of them beforehand, and `size` is that of a large coefficient.
     """
     found = [_regression(fit, *variant) for variant in variants]
     best_by_size = {len(x.score): x for x in sorted(found, key=lambda x: x.gain)}
-    scores = [_scored(fit, x, tries or len(found)) for x in best_by_size.values()]
+    scores = [_scored(fit, x, odds / (tries or len(found)), size) for x in best_by_size.values()]
     return max(scores, key=lambda score: score.log_odds, default=None)

@@ -18,6 +18,8 @@ from identification.summary import Covariance, Estimate, Status
 
 # The elasticity from which an estimate is said to rest on a fixed input.
 _RESTS_ON = 0.1
+# A sound GM is at least about this share of the roll's radius of gyration.
+_SOUND_GM = 0.15
 NORMAL_95 = float(special.ndtri(0.975))
 
 
@@ -256,6 +258,9 @@ class Estimates:
             size, limits = float(fit.sizes[index]), (unknown.lower, unknown.upper)
         at_bound = index is not None and bool(fit.at_bound[index])
         widest = size / 2 if is_positive else size
+        if name == "gmt" and fit.setup.vessel.can_capsize:
+            # Near zero, an interval is still of use if it is small against a sound GM.
+            widest = max(abs(value) / 2, _SOUND_GM * float(fit.setup.vessel.value("roll_gyradius")))
         spread = cautious = spread_of(fit, fit.posterior, gradient)
         if self.fixed_damping and self.is_solid(name):
             cautious = spread_of(fit, self.with_free_damping, gradient)

@@ -64,7 +64,8 @@ class Linearisation:
             found = found._replace(jacobian=np.concatenate([found.jacobian, by_inputs[r].jacobian]))
             noise = term.likelihood.noise(found, names, term.own(space.is_asked))
             numbers = term.numbers(self.values)
-            self.comparisons.append(trial.compare(term.likelihood, numbers, names, found, noise))
+            fitted = term.likelihood, numbers, names, len(term.free), found, noise
+            self.comparisons.append(trial.compare(*fitted))
             self.columns.append(dict(zip(names, places[r], strict=True)))
             has_a_say = np.pad(space.nuisances_of([r]), padding) | (r in self.fitted)
             self.evidence.append(
@@ -103,6 +104,23 @@ class Linearisation:
         """The values, as a `Solution` has them."""
         return by_name(self.objective.space.layout, self.values)
 
+    def rolling(self) -> list[list[Comparison]]:
+        """The fitted records that have a path of roll, by the file that they are parts of."""
+        files: dict[int, list[Comparison]] = {}
+        for r in self.fitted:
+            if (comparison := self.comparisons[r]).path():
+                first = comparison.record.part_of
+                files.setdefault(r if first is None else first, []).append(comparison)
+        return list(files.values())
+
+    def shift_by_stiffness(self, records: Sequence[int]) -> np.ndarray:
+        """Of the scaled columns, if something else gave these records all their roll stiffness."""
+        gradient = np.zeros(len(self.sizes))
+        for r in records:
+            comparison, own = self.comparisons[r], self.evidence[r].columns
+            gradient[own] += comparison.noise.jacobian @ comparison.stiffness_column
+        return -self.posterior.response(gradient * self.sizes)
+
     def sample_by_sample(self) -> list[tuple[int, Any]]:
         """The fitted records that have a `prediction` of their samples, with their comparisons."""
         pairs = ((r, self.comparisons[r]) for r in self.fitted)
@@ -140,6 +158,18 @@ class Linearisation:
     def shift_to(self, u: np.ndarray) -> np.ndarray:
         """Of the scaled columns, from the optimum to another point."""
         change = self.objective.space.values(u) - self.values
+        return np.pad(change, (0, len(self.fixed))) / self.sizes
+
+    def asked(self, shift: Any = 0.0) -> dict[str, float]:
+        """The parameters' values by their labels, after a shift of the scaled columns."""
+        values = self.values + (shift * self.sizes)[: len(self.values)]
+        pairs = zip(self.unknowns, values.tolist(), strict=True)
+        return {x.label: value for x, value in pairs if x.role == "parameter"}
+
+    def shift_to_values(self, asked: dict[str, float]) -> np.ndarray:
+        """The shift that gives the parameters those."""
+        pairs = zip(self.unknowns, self.values, strict=True)
+        change = [asked.get(x.label, value) - value for x, value in pairs]
         return np.pad(change, (0, len(self.fixed))) / self.sizes
 
     def derivatives_by_fixed(self, gradient: np.ndarray) -> np.ndarray:

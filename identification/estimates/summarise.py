@@ -41,7 +41,7 @@ def _record(estimates: Estimates, r: int) -> tuple[RecordSummary, list[Notice]]:
     fit, comparison = estimates.fit, estimates.fit.comparisons[r]
     record = comparison.record
     summary = RecordSummary(
-        file=record.name.removesuffix(f", {record.part}"),
+        file=comparison.file,
         part=record.part,
         condition=record.options.condition,
         sea=record.options.sea,

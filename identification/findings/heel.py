@@ -12,9 +12,6 @@ from diffsea.vessels import righting_moment
 from identification.estimates.estimates import Estimates
 from identification.summary import Notice
 
-# A mean heel in rad that is more than a sensor's mounting is likely to explain.
-_HEELED = math.radians(5)
-
 
 def _angle_of_loll(vessel: AbstractVessel) -> float | None:
     heels = np.linspace(1e-4, CAPSIZED, 181)
@@ -29,24 +26,14 @@ def _angle_of_loll(vessel: AbstractVessel) -> float | None:
 
 
 def heel_notices(estimates: Estimates) -> Iterator[Notice]:
-    """A loll, a heel that may be one, and a roll that the vessel's curve does not reach."""
+    """A loll, and a roll that the vessel's curve does not reach."""
     fit, seen = estimates.fit, set()
     for r in fit.fitted:
         comparison, record = fit.comparisons[r], fit.setup.records[r]
-        angles = [
-            c for c, mode in enumerate(record.channels) if mode == "roll" and not record.orders[c]
-        ]
-        roll = record.channel(angles[0])[1] if angles else np.zeros(1)
-        mean = float(np.median(roll))
-        if not comparison.trial.subject.vessel.can_capsize:
-            if abs(mean) > _HEELED:
-                yield Notice(
-                    code="heeled",
-                    cause=f"{record.name} swings about a heel of {math.degrees(mean):.1f} "
-                    "degrees, which is taken as the sensor's offset. If the vessel really lay so, "
-                    "it may be lolling, with a GM below zero.",
-                )
+        if "roll" not in record.channels or not comparison.trial.subject.vessel.can_capsize:
             continue
+        c = record.channels.index("roll")
+        roll = record.channel(c)[1] * (record.orders[c] == 0)
         vessel = comparison.fitted_vessel()
         with warnings.catch_warnings(record=True, action="always") as caught:
             vessel.check_heel(float(np.abs(roll).max()))
@@ -61,7 +48,6 @@ def heel_notices(estimates: Estimates) -> Iterator[Notice]:
         yield Notice(
             code="loll",
             cause=f"GM is {gmt:.3g} m in {record.name}: the vessel is unstable upright, and "
-            f"{outcome}. Its period is that of a small roll about that heel. This rests on the "
-            "sensor's zero being near upright.",
+            f"{outcome}. Its period is that of a small roll about that heel.",
             parameters=["gmt"],
         )

@@ -31,10 +31,6 @@ _WITHHOLDING = {
 }
 _OTHERS = {
     "loll": Finding("GM is not above zero, and the vessel lolls"),
-    "heeled": Finding(
-        "With linear restoring, roll swings about a heel of over 5°, which may be a loll",
-        "Set `restoring` to a GZ curve.",
-    ),
     "model_mismatch": Finding(
         "Over 15% of a motion is left over and is not noise", "Check the record and its sea."
     ),

@@ -19,6 +19,8 @@ CHANCE = 40.0
 # Misfit beyond chance, as a share of a channel's motion, that is worth another start and a warning;
 # and that leaves nothing to rely on.
 STRUCTURED, POOR = 0.15, 0.5
+# The `strain` that is worth trying a larger model for. A real hull's is up to about this.
+STRAINED = 20.0
 # A model's error changes with frequency no faster than the response does, so within the half-power
 # width of a resonance it is one error and not many. That width is twice the damping ratio, over the
 # frequency, and a ship's in roll is about 0.05.

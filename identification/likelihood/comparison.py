@@ -27,6 +27,11 @@ class Columns(NamedTuple):
     information: Any = 0.0
     score: Any = 0.0
 
+    def __add__(self, other: Any) -> "Columns":
+        """Of two sets of records, by the same numbers."""
+        hidden = self.information + other.information, self.score + other.score
+        return Columns(self.rows | other.rows, *hidden)
+
     def picked(self, numbers: list[int]) -> "Columns":
         """Those by some of the numbers."""
         rows = {r: x[numbers] for r, x in self.rows.items()}
@@ -46,7 +51,7 @@ class Leftovers(NamedTuple):
 class Comparison(abc.ABC):
     """One record against the fitted model, at these `numbers`.
 
-    The Jacobian of `found` runs over `names`: the unknowns, and then the fixed inputs.
+    The Jacobian of `found` runs over `names`: `fitted_count` unknowns, and then the fixed inputs.
     """
 
     # The natural periods that such a record should last.
@@ -58,6 +63,7 @@ class Comparison(abc.ABC):
     likelihood: Any
     numbers: dict[str, Any]
     names: list[str]
+    fitted_count: int
     found: Evaluation
     noise: Noise
 
@@ -65,10 +71,15 @@ class Comparison(abc.ABC):
     def record(self) -> Measurement:
         return self.trial.measurement
 
+    @property
+    def file(self) -> str:
+        """The record's name, without its part."""
+        return self.record.name.removesuffix(f", {self.record.part}")
+
     @cached_property
     def quantities(self) -> dict[str, Quantity]:
         """What follows from the fitted numbers of its vessel."""
-        return derive(self.trial.subject.vessel, self.numbers)
+        return derive(self.trial.subject.vessel, self.numbers, self.likelihood.function.retuning)
 
     @property
     def periods(self) -> dict[str, float]:
@@ -77,8 +88,9 @@ class Comparison(abc.ABC):
         return {mode: self.quantities[f"{mode}_period"].value for mode in modes}
 
     def fitted_vessel(self) -> AbstractVessel:
-        """The record's own."""
-        return self.likelihood.function.subject_with(self.numbers).vessel
+        """The record's own, without its extensions."""
+        vessel = self.trial.subject.vessel
+        return vessel.replace(**{name: self.numbers[name] for name in vessel.given()})
 
     def period(self, channel: int) -> float:
         """That of a channel's mode; or of the fastest, if it has none."""
@@ -197,9 +209,30 @@ class Comparison(abc.ABC):
         """For further moments over the inertia, shaped (number, time) along that path."""
         raise NotImplementedError
 
-    @abc.abstractmethod
-    def by_stiffness(self, profiles: Callable[[np.ndarray], np.ndarray]) -> Columns:
-        """For a roll stiffness that rises by these shares, shaped (number, time), at any times."""
+    def by_stiffness(self, shares: np.ndarray) -> Columns:
+        """For a roll stiffness that rises by these shares, shaped likewise."""
+        roll = (self.path() or {})["roll"]
+        return self.by_roll_moment(-((2 * np.pi / self.periods["roll"]) ** 2) * shares * roll)
+
+    def beyond_hardening(self, columns: Columns) -> Columns:
+        """Without what a cubic stiffness could mimic. Most hulls have some, and in a decay it looks
+        like a change in time."""
+        return columns
+
+    def by_filtered_roll(self, gain: Callable[[np.ndarray], np.ndarray]) -> Columns:
+        """For a further moment over the inertia that is this `gain` times the roll, at each
+        frequency in rad/s; and for the first state of such a filter, where that shows."""
+        raise NotImplementedError
+
+    @cached_property
+    def strain(self) -> float:
+        """The chi-square of any free factors on its loads, about their priors. It is large where
+        they mimic what they are not for."""
+        return 0.0
+
+    def foreign_peak(self) -> tuple[float, float] | None:
+        """The band in rad/s of a peak of roll that the waves do not explain, if there is one."""
+        return None
 
     def prediction(self) -> np.ndarray | None:
         """The channels without their offsets, shaped (channel, time)."""

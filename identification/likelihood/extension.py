@@ -15,18 +15,29 @@ MOST_DRIFT = 2e-3
 
 
 class AbstractExtension(eqx.Module):
-    """A part of one record's model that the user's vessel lacks. Its numbers are fitted."""
+    """A part of some records' model that the user's vessel lacks. They share its numbers."""
 
     # Whether it needs the motion between the samples.
     needs_even_times: ClassVar[bool] = False
+    # If it changes the natural period, those of its numbers that do. A record has one such at most.
+    inputs: ClassVar[tuple[str, ...]] = ()
 
     @abc.abstractmethod
     def unknowns(self, record: int) -> list[Unknown]:
         """Its numbers."""
 
+    @property
+    def in_time(self) -> "AbstractExtension":
+        """As it acts along a path, if a spectrum has it otherwise."""
+        return self
+
     def acting_on(self, vessel: AbstractVessel, numbers: Numbers) -> AbstractVessel:
         """The vessel as it then moves."""
         return vessel
+
+    def resonances(self, omega: float, numbers: Numbers) -> list[float]:
+        """The frequencies in rad/s into which it splits a roll resonance at `omega`."""
+        return [omega]
 
     def distorted(
         self, ts: Float[Array, " time"], channels: Float[Array, "channel time"], numbers: Numbers

@@ -39,6 +39,15 @@ class Evaluation(NamedTuple):
     jacobian: Any = None
 
 
+def extended(subject: Instrumented, extensions: tuple, numbers: Numbers) -> Instrumented:
+    """A vessel and its sensors with these numbers, and with these `AbstractExtension`s."""
+    own = subject.given() | arrays_in(subject.vessel.forces)
+    subject = subject.replace(**{name: numbers[name] for name in own if name in numbers})
+    for extension in extensions:
+        subject = replace(subject, vessel=extension.acting_on(subject.vessel, numbers))
+    return subject
+
+
 class AbstractFunction(eqx.Module):
     """All that is fixed about one record. Like records have like shapes, and share their code."""
 
@@ -60,12 +69,13 @@ class AbstractFunction(eqx.Module):
         return self({**numbers(change), **fields}, weighing)
 
     def subject_with(self, numbers: Numbers) -> Instrumented:
-        """The vessel and its sensors with these numbers, and with its `AbstractExtension`s."""
-        own = self.subject.given() | arrays_in(self.subject.vessel.forces)
-        subject = self.subject.replace(**{name: numbers[name] for name in own if name in numbers})
-        for extension in self.extensions:
-            subject = replace(subject, vessel=extension.acting_on(subject.vessel, numbers))
-        return subject
+        """Its own, `extended`."""
+        return extended(self.subject, self.extensions, numbers)
+
+    @property
+    def retuning(self) -> Any:
+        """The extension that changes the natural period, if any does."""
+        return next((x for x in self.extensions if x.inputs), None)
 
     @property
     def columns(self) -> int:

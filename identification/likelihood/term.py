@@ -89,10 +89,11 @@ class Term(eqx.Module):
 
     def log_periods(self, values: Any) -> dict[str, tuple[Any, Any]]:
         """Each mode's, with its gradient by the record's own unknowns."""
-        xp, vessel = namespace_of(values), self.likelihood.function.subject.vessel
-        entries = self.entries
-        places = np.array([entries.index(name) for name in vessel.given()])
-        rows, found = derived_rows(vessel, self.vector(values)[places]), {}
+        xp, function, entries = namespace_of(values), self.likelihood.function, self.entries
+        vessel, change = function.subject.vessel, function.retuning
+        names = [*vessel.given(), *(change.inputs if change else ())]
+        places = np.array([entries.index(name) for name in names])
+        rows, found = derived_rows(vessel, self.vector(values)[places], change), {}
         for mode in vessel.oscillating_modes:
             row = xp.asarray(rows[f"{mode}_period"])
             found[mode] = (

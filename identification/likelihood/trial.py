@@ -59,6 +59,10 @@ class AbstractTrial(abc.ABC):
         """Those that such a record needs, unless another record or a prior fixes the parameter."""
         return {}
 
+    def hidden_swing(self) -> float | None:
+        """The RMS roll in rad, if its likelihood hides the path of the roll and shows only that."""
+        return None
+
     def inputs(self) -> dict[str, float]:
         """The numbers that the likelihood takes besides its nuisance parameters."""
         return {name: float(x) for name, x in self.subject.given().items()}

@@ -13,6 +13,7 @@ from diffsea.files import validated
 from diffsea.solve import check_solver
 from identification.case import FitCase, FitOptions
 from identification.problem.conditions import by_condition
+from identification.problem.heel import with_given_heels
 from identification.problem.parts import in_parts
 from identification.problem.plan import Plan
 from identification.problem.preparation import as_source, prepare
@@ -39,7 +40,9 @@ class Request:
         """From records that are already read."""
         records, plan = by_condition(records, plan)
         parts, notices = in_parts(records, vessel)
-        return Request(set_up(vessel, parts, plan, {}, solver), [*plan.notices, *notices])
+        return Request(
+            with_given_heels(set_up(vessel, parts, plan, {}, solver)), [*plan.notices, *notices]
+        )
 
     def located(self) -> Any:
         """A context in which an error names the case file."""

@@ -77,19 +77,21 @@ class Setup:
         return self.changed(records=(*self.records[:number], record, *self.records[number + 1 :]))
 
     def with_parts(self, first: int, parts: Sequence[Measurement]) -> "Setup":
-        """With these in place of all the parts of one file, which lose their extensions."""
+        """With these in place of all the parts of one file. They get the last one's extensions."""
         others = [r for r, x in enumerate(self.records) if x.part_of != first]
         records = [
             replace(parts[0], part_of=None) if r == first else self.records[r] for r in others
         ]
         records += [replace(part, part_of=first) for part in parts[1:]]
-        extensions = {new: self.extensions.get(r, ()) for new, r in enumerate(others) if r != first}
+        last = max(first, *(r * (x.part_of == first) for r, x in enumerate(self.records)))
+        sources = [last if r == first else r for r in others] + [last] * len(parts[1:])
+        extensions = {new: self.extensions.get(r, ()) for new, r in enumerate(sources)}
         return self.changed(records=records, extensions=extensions)
 
-    def extended(self, number: int, extension: AbstractExtension) -> "Setup":
-        """With one more extension of a record's model."""
-        own = (*self.extensions.get(number, ()), extension)
-        return self.changed(extensions={**self.extensions, number: own})
+    def extended(self, records: Sequence[int], extension: AbstractExtension) -> "Setup":
+        """With one more extension of some records' model."""
+        own = {r: (*self.extensions.get(r, ()), extension) for r in records}
+        return self.changed(extensions={**self.extensions, **own})
 
 
 def _numbers_of(subject: Instrumented) -> dict[str, Any]:
@@ -196,7 +198,7 @@ def set_up(
     if "a33" in options.guessed:
         records = list(map(with_unknown_place, records))
     error = trust.hull_error(vessel, records, options)
-    priors = options.guessed | trust.error_priors(vessel, error)
+    priors = options.guessed | options.supplied | trust.error_priors(vessel, error)
     priors = {name: prior for name, prior in priors.items() if name not in options.names}
     vessel = vessel.replace(**{name: vessel.value(name) for name in priors})
     ridges = arrays.ridge_priors(vessel, records) if free & arrays_in(vessel.forces).keys() else {}
@@ -226,7 +228,7 @@ def set_up(
                 found = unknowns_of(whole, name, holder, record.options)
                 unknowns += [replace(x, condition=record.options.condition) for x in found]
 
-    trials, indices, parameters = [], [], list(unknowns)
+    trials, indices, parameters, shared = [], [], list(unknowns), {}
     for r, (record, (whole, changes)) in enumerate(zip(records, loadings, strict=True)):
         with located(record.name):
             subject, kind = _reduced(whole, record), trial_class(record.options)
@@ -239,8 +241,15 @@ def set_up(
             seen = [i for i, x in enumerate(parameters) if holder.get(x.name, -1) == x.record]
             names, added = {parameters[i].name for i in seen}, extensions.get(r, ())
             trials.append(kind(r, record, subject, names, holders[r], added, trusted_to, solver))
-            own = trials[-1].nuisances() + [x for each in added for x in each.unknowns(r)]
-        indices.append([*seen, *range(len(unknowns), len(unknowns) + len(own))])
+            own = trials[-1].nuisances()
+        seen += range(len(unknowns), len(unknowns) + len(own))
         unknowns += own
+        for extension in added:
+            if id(extension) not in shared:
+                own = extension.unknowns(r)
+                shared[id(extension)] = range(len(unknowns), len(unknowns) + len(own))
+                unknowns += own
+            seen += shared[id(extension)]
+        indices.append(seen)
         limits.refuse_past(MOST_UNKNOWNS, len(unknowns), "unknowns", "Fit fewer records at once.")
     return Setup(vessel, tuple(records), options, extensions, solver, trials, unknowns, indices)

@@ -314,6 +314,7 @@ class _Search:
         field = self.settle(starts, self.scout(starts, is_cold))
         best, inflations, apart = self.weigh(field.best._replace(iterations=field.iterations))
         is_optimum = field.converged & self.xp.isfinite(field.periods[:, 0])
+        is_optimum &= field.loss > field.loss.min()
         is_other = abs(field.periods - self._periods(starts, best.u)).max(axis=1) > _ALIKE_OPTIMA
         behind = self.xp.where(is_optimum & is_other, field.loss - field.loss.min(), np.inf)
         ending = best.iterations, best.converged, field.loss.min(), field.u, behind, apart

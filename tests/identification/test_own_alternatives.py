@@ -25,8 +25,9 @@ class CorrugatedSide(AbstractAlternative):
     findings: ClassVar = {"corrugated": Finding("The side is corrugated", "Fair it.")}
 
     def propose(self, estimates):
-        for r, reach, omega in RollMoment.scales(estimates):
-            yield Ripple(reach, omega).proposal(estimates, r, "corrugated", "Her side has ripples")
+        for parts in estimates.fit.rolling():
+            variants, cause = [Ripple(*RollMoment.scales(parts))], "her side has ripples"
+            yield from RollMoment.proposals(estimates, parts, variants, "corrugated", cause)
 
 
 def fitted(size):
@@ -43,7 +44,7 @@ def test_it_is_scored_adopted_and_worded_as_diffseas_own_are():
     assert result.parameters["gmt"].std < 2e-4
     (warning,) = (x for x in result.warnings if x.code == "corrugated")
     assert (warning.cause, warning.remedy) == (
-        "Her side has ripples. The fit allows for that.",
+        "In run.csv, her side has ripples. The fit allows for that.",
         "Fair it.",
     )
 

@@ -1,65 +1,111 @@
-"""A roll period that changes within a record, or between its legs or decays, as when GM does."""
+"""A vessel that changes within a record, or between its legs or decays.
 
-from collections.abc import Iterator
+If her stiffness does, the answer is of the end. If a decay is only disturbed, it is of the start.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from identification.alternatives.base import AbstractAlternative, Proposal
-from identification.alternatives.scoring import best_of
+from identification.alternatives.scoring import PRIOR_ODDS, best_of
 from identification.estimates.estimates import Estimates
 from identification.likelihood.comparison import Columns, Comparison
 from identification.problem.setup import Setup
 from identification.summary import Finding
 from identification.wording import with_unit
 
-# The shares of each part at which a change is looked for, and the least that follows it in periods.
-_SHARES, _LEAST_PERIODS = np.linspace(0.1, 0.9, 17), 3
+# The shares of each part at which a step is looked for, and at which a slope may begin.
+_STEPS, _SLOPES = np.linspace(0.05, 0.95, 37), np.array([0, 0.4, 0.7])
+# The least that lies on either side of a step, in periods.
+_LEAST_PERIODS = 3
 # A large change of the stiffness, as a share of it.
 _LARGE = 0.3
 # A smaller change of the period is within what another heading does to a real hull's reading.
 _NOTABLE = 0.025
+# The odds that a vessel which has just changed goes on changing.
+_GOES_ON = 1.0
 
 
-def _variants(comparisons: list[Comparison]) -> Iterator[tuple[float, Columns]]:
-    """The stiffness is another before each time. The parameters then stand for what follows it."""
+class _Event(NamedTuple):
+    """It happens at `time`. The vessel is as she was up to `before`, and as she ends from `after`."""
+
+    time: float
+    before: float
+    after: float
+
+
+def _of_one_part(part: Comparison) -> Iterator[tuple[_Event, Columns]]:
+    path, period = part.path() or {}, part.periods["roll"]
+    ts, (start, end) = path["time"], part.record.ts[[0, -1]]
+    times, margin = start + (end - start) * _STEPS, (end - start) * (_STEPS[1] - _STEPS[0])
+    times = times[np.minimum(times - start, end - times) > _LEAST_PERIODS * period]
+    onsets = start + (end - start) * _SLOPES
+    events = [_Event(x, x - margin - period / 2, x + margin) for x in times.tolist()]
+    events += [_Event(x, x, end - (end - x) / 3.3) for x in onsets.tolist()]
+    slopes = np.minimum((end - ts) / (end - onsets[:, None]), 1)
+    shares = _LARGE * np.vstack([ts < times[:, None], slopes])
+    stiffness = part.beyond_hardening(part.by_stiffness(shares))
+    yield from ((event, stiffness.picked([i])) for i, event in enumerate(events))
+    if not part.trial.is_free_motion:
+        return
+    # With a push, another damping and another heel, as when she is touched or brought to a stop.
+    r, omega, reach = part.trial.number, 2 * np.pi / period, np.abs(path["roll"]).max()
+    for i in range(0, len(times), 2):
+        is_later, x = ts >= times[i], (ts - times[i]) * omega
+        pushes = np.exp(-(x**2)) * [1 + 0 * x, x] * reach
+        moments = [*pushes, is_later * reach / 10, is_later * path["roll_rate"] / omega / 10]
+        rows = part.beyond_hardening(
+            part.by_roll_moment(_LARGE * omega**2 * np.array(moments))
+        ).rows[r]
+        event = events[i]._replace(before=events[i].before - margin, after=times[i] + 2 * margin)
+        yield event, Columns({r: np.vstack([stiffness.rows[r][i], rows])})
+
+
+def _variants(parts: Sequence[Comparison]) -> Iterator[tuple[_Event, Columns]]:
+    """The stiffness is another before each event. The parameters then stand for what follows."""
     earlier = {}
-    for comparison in comparisons:
-        r, (start, end) = comparison.trial.number, comparison.record.ts[[0, -1]]
+    for part in parts:
         if earlier:
-            yield float(start), Columns(dict(earlier))
-        times = start + (end - start) * _SHARES
-        times = times[
-            np.minimum(times - start, end - times) > _LEAST_PERIODS * comparison.periods["roll"]
-        ]
-        found = comparison.by_stiffness(lambda ts, times=times: _LARGE * (ts < times[:, None]))
-        for i, time in enumerate(times.tolist()):
-            one = found.picked([i])
-            yield time, one._replace(rows=earlier | one.rows)
-        earlier[r] = _LARGE * comparison.stiffness_column[None]
+            yield _Event(*[float(part.record.ts[0])] * 3), Columns(dict(earlier))
+        for event, columns in _of_one_part(part):
+            count = len(columns.rows[part.trial.number])
+            rows = {r: np.pad(x, ((0, count - 1), (0, 0))) for r, x in earlier.items()}
+            yield event, columns._replace(rows=rows | columns.rows)
+        earlier[part.trial.number] = _LARGE * part.stiffness_column[None]
 
 
 def _after(first: int, time: float, setup: Setup) -> Setup:
     """With only what follows this time, of the file whose first part this is."""
     parts = [x for x in setup.records if x is setup.records[first] or x.part_of == first]
-    later = [
-        x if x.ts[0] >= time else x.between(time, x.window[1]) for x in parts if x.ts[-1] > time
-    ]
-    return setup.with_parts(first, later)
+    later = [x.between(max(time, x.window[0]), x.window[1]) for x in parts if x.ts[-1] > time]
+    return setup.with_parts(first, [replace(x, has_changed=True) for x in later])
 
 
-def _roll_period(estimates: Estimates, r: int) -> Any:
-    return estimates.derived_of(r)["roll_period"]
+def _before(r: int, time: float, setup: Setup) -> Setup:
+    return setup.with_record(r, setup.records[r].between(setup.records[r].window[0], time))
+
+
+def _periods(r: int, *fits: Estimates) -> list[Any]:
+    return [x.derived_of(r)["roll_period"] for x in fits]
 
 
 def _is_confirmed(r: int, is_scored: bool, whole: Estimates, later: Estimates) -> bool:
     """A part that fixes no period may hold the change. After a mere guess, it shows nothing."""
-    before, after = _roll_period(whole, r), _roll_period(later, r)
-    comparison = later.fit.comparisons[r]
-    if not after.std or comparison.is_far_off(comparison.record.channels.index("roll")):
+    (before, after), part = _periods(r, whole, later), later.fit.comparisons[r]
+    c = part.record.channels.index("roll")
+    if not after.std or part.is_far_off(c) or part.lacks_resonance(c):
         return is_scored
     return abs(after.value - before.value) > max(2.5 * after.std, _NOTABLE * before.value)
+
+
+def _odds_after(r: int, most: float, whole: Estimates, later: Estimates) -> float:
+    """A change of the sea can mislead the score, and cannot mislead a fit of what follows."""
+    before, after = _periods(r, whole, later)
+    return min(((after.value - before.value) / (after.std or np.inf)) ** 2 / 2 - 2, most)
 
 
 def _measured(r: int, whole: Estimates, later: Estimates) -> str:
@@ -67,6 +113,35 @@ def _measured(r: int, whole: Estimates, later: Estimates) -> str:
     found = [(x.derived_of(r) | x.owned_by(None) | x.owned_by(r))[name] for x in (whole, later)]
     overall, after = (with_unit(x) if x.interval else "unknown" for x in found)
     return f": {name} is {overall} over the whole, and {after} after. Only what follows is fitted"
+
+
+def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | None:
+    fit, first, records = estimates.fit, parts[0], tuple(x.trial.number for x in parts)
+    odds = _GOES_ON if first.record.has_changed else PRIOR_ODDS
+    if not (score := best_of(fit, _variants(parts), 5 * len(parts), odds)):
+        return None
+    event, r = score.key, records[0]
+    if len(score.coefficients) > 1 and _LARGE * abs(score.coefficients[0]) < _NOTABLE:
+        part = next(x for x in parts if x.record.ts[-1] > event.time)
+        cause = (
+            f"In {part.record.name}, the hull is touched or stopped at about {event.time:,.0f} s"
+        )
+        cut = partial(_before, part.trial.number, event.before)
+        return Proposal("not_free", cause, (part.trial.number,), score, cut)
+    is_lost = len(fit.comparisons) == 1 and first.is_far_off(first.record.channels.index("roll"))
+    if is_guess := is_lost and first.bends_the_fit and not first.trial.is_free_motion:
+        event = _Event(*[float(np.quantile(first.record.ts, 0.55))] * 3)
+    return Proposal(
+        "changed",
+        f"In {first.file}, the roll period changes from about {event.time:,.0f} s",
+        records,
+        None if is_guess else score,
+        partial(_after, r if first.record.part_of is None else first.record.part_of, event.after),
+        partial(_is_confirmed, r, not is_guess),
+        odds_after=None if first.record.has_changed else partial(_odds_after, r, score.log_odds),
+        measured=partial(_measured, r, estimates),
+        is_near=False,
+    )
 
 
 class Change(AbstractAlternative):
@@ -78,36 +153,7 @@ class Change(AbstractAlternative):
     }
 
     def propose(self, estimates: Estimates) -> Iterator[Proposal]:
-        fit, files = estimates.fit, {}
-        for r in fit.fitted:
-            record, period = fit.comparisons[r].record, estimates.by_record[r].get("roll_period")
-            if period and period.spread.std:
-                files.setdefault(r if record.part_of is None else record.part_of, []).append(
-                    fit.comparisons[r]
-                )
-        for r, comparisons in files.items():
-            if not (score := best_of(fit, _variants(comparisons), 5 * len(comparisons))):
-                continue
-            first, time = comparisons[0], score.key
-            is_lost = len(fit.comparisons) == 1 and first.is_far_off(
-                first.record.channels.index("roll")
-            )
-            if is_guess := is_lost and first.bends_the_fit and not first.trial.is_free_motion:
-                time = float(np.mean(first.record.window))
-            # The time is known to the step between those that were tried.
-            step = (
-                0
-                if any(time == x.record.ts[0] for x in comparisons)
-                else first.duration * _SHARES[0] / 2
-            )
-            name = first.record.name.removesuffix(f", {first.record.part}")
-            yield Proposal(
-                "changed",
-                f"In {name}, the roll period changes at about {time:,.0f} s",
-                tuple(x.trial.number for x in comparisons),
-                None if is_guess else score,
-                partial(_after, r, time + step),
-                partial(_is_confirmed, r, not is_guess),
-                measured=partial(_measured, r, estimates),
-                is_near=False,
-            )
+        for parts in estimates.fit.rolling():
+            period = estimates.by_record[parts[0].trial.number].get("roll_period")
+            if period and period.spread.std and (proposal := _proposal(estimates, parts)):
+                yield proposal

@@ -113,7 +113,7 @@ class ForcingWave(AbstractAlternative):
                 f"In {record.name}, the water is not calm, and a wave forces the {mode}",
                 (r,),
                 score,
-                partial(Setup.extended, number=r, extension=wave),
+                partial(Setup.extended, records=[r], extension=wave),
                 partial(_leaves_noise, r),
                 measured=partial(_measured, r, name),
             )

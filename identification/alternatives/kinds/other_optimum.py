@@ -44,7 +44,7 @@ class OtherOptimum(AbstractAlternative):
 
     def propose(self, estimates: Estimates) -> Iterator[Proposal]:
         fit, optimum = estimates.fit, estimates.fit.optimum
-        inflation = max(x.max() for x in optimum.inflations.values())
+        inflation = np.median(np.hstack(list(optimum.inflations.values())))
         others = [
             (
                 "ambiguous",

@@ -9,13 +9,19 @@ import equinox as eqx
 import numpy as np
 
 from identification.alternatives.base import AbstractAlternative, Proposal
-from identification.alternatives.roll_moment import RollMoment
-from identification.alternatives.scoring import best_of
+from identification.alternatives.roll_moment import RollMoment, measured
+from identification.case import Prior
 from identification.estimates.estimates import Estimates
+from identification.likelihood.comparison import Comparison
+from identification.problem.heel import metacentric_radius
 from identification.problem.setup import Setup
 from identification.summary import Finding
 
 CUBIC = "roll_cubic_stiffness"
+# Most real hulls have one, so the odds on it are even.
+_ODDS = 1.0
+# Half of BM over GM, where neither is known.
+_USUAL = 2.0
 
 
 class Powers(RollMoment):
@@ -31,12 +37,23 @@ class Powers(RollMoment):
         return [-((now["roll"] / self.reach) ** power) for power in self.powers]
 
 
-def _enlarged(r: int, terms: Powers, frees_key: bool, setup: Setup) -> Setup:
-    """The vessel's own cubic stiffness is fitted, where it has one."""
-    if frees_key:
+def _with_key(records: tuple[int, ...], terms: Powers, setup: Setup) -> Setup:
+    """The vessel's own cubic stiffness is fitted, in place of the first term."""
+    if terms.prior is None:
         setup = setup.with_options(free=[*setup.options.free, CUBIC])
-        terms = replace(terms, powers=terms.powers[1:])
-    return setup.extended(r, terms) if terms.powers else setup
+    else:
+        mean, std = terms.prior[:, 0] / terms.reach**2
+        prior = Prior(mean=mean + float(setup.vessel.value(CUBIC)), std=std)
+        setup = setup.with_options(supplied=setup.options.supplied | {CUBIC: prior})
+    rest = replace(terms, powers=terms.powers[1:])
+    return setup.extended(records, rest) if rest.powers else setup
+
+
+def _of_wall_sides(part: Comparison) -> float:
+    """The cubic stiffness that they would give, over the linear one."""
+    if not (gmt := part.quantities.get("gmt")):
+        return _USUAL
+    return metacentric_radius(part.trial.subject.vessel).mean / (2 * abs(gmt.value) + 1e-9)
 
 
 def _measured(r: int, reach: float, estimates: Estimates) -> str:
@@ -49,38 +66,42 @@ def _measured(r: int, reach: float, estimates: Estimates) -> str:
 
 class Restoring(AbstractAlternative):
     findings: ClassVar = {
-        "nonlinear_restoring": Finding(
-            "The restoring moment is not linear", "Use a gentler stretch."
-        )
+        "nonlinear_restoring": Finding("The restoring moment is not linear in the heel")
     }
 
     def propose(self, estimates: Estimates) -> Iterator[Proposal]:
-        for r, reach, omega in RollMoment.scales(estimates):
-            comparison = estimates.fit.comparisons[r]
-            trial, record = comparison.trial, comparison.record
-            has = {"hardening_3" if name == CUBIC else name for name in trial.free}
-            lacking = [p for p in (3, 5) if f"hardening_{p}" not in {*has, *comparison.numbers}]
-            variants = [Powers(reach, omega, tuple(lacking[: n + 1])) for n in range(len(lacking))]
-            score = best_of(estimates.fit, [(x, x.columns(comparison)) for x in variants])
-            if not score:
+        for parts in estimates.fit.rolling():
+            first, (reach, omega) = parts[0], RollMoment.scales(parts)
+            trial, record, is_hidden = first.trial, first.record, first.trial.hidden_swing()
+            has = {"hardening_3" if name == CUBIC else name for name in trial.free} | {
+                *first.numbers
+            }
+            lacking = [p for p in ((3,) if is_hidden else (3, 5)) if f"hardening_{p}" not in has]
+            if is_hidden and (first.likelihood.function.retuning or "spring" in has):
                 continue
-            # A decay that the model misses by far is most often this one's doing.
-            is_far_off = trial.is_free_motion and comparison.is_far_off(
-                record.channels.index("roll")
-            )
-            terms = variants[-1] if is_far_off else score.key
-            frees_key = (
-                3 in terms.powers
-                and CUBIC in comparison.numbers
-                and CUBIC not in record.options.vessel
-            )
-            yield Proposal(
-                "nonlinear_restoring",
-                f"In {record.name}, the restoring moment is nonlinear",
-                (r,),
-                None if is_far_off else score,
-                partial(_enlarged, r, terms, frees_key),
-                measured=partial(_measured, r, reach),
-                remedy=f"Free {CUBIC} in the case." * frees_key,
-                redefines=(CUBIC,),
-            )
+            variants = [Powers(reach, omega, tuple(lacking[: n + 1])) for n in range(len(lacking))]
+            # A log tells less than a decay, so it is given a prior that suits the hull.
+            size = min(3 * _of_wall_sides(first) * reach**2, 1) if is_hidden else 1
+            words = "nonlinear_restoring", "the restoring moment is nonlinear"
+            for x in RollMoment.proposals(
+                estimates, parts, variants, *words, odds=_ODDS, size=size
+            ):
+                assert x.score
+                # A decay that the model misses by far is most often this one's doing.
+                is_guess = trial.is_free_motion and first.is_far_off(record.channels.index("roll"))
+                terms = variants[-1] if is_guess else x.score.key
+                terms = replace(terms, prior=measured(x.score)) if is_hidden else terms
+                enlarged = partial(Setup.extended, records=x.records, extension=terms)
+                has_key = CUBIC in first.numbers and CUBIC not in record.options.vessel
+                if frees_key := has_key and 3 in terms.powers:
+                    enlarged = partial(_with_key, x.records, terms)
+                yield replace(
+                    x,
+                    score=None if is_guess else x.score,
+                    enlarged=enlarged,
+                    measured=partial(_measured, trial.number, reach),
+                    remedy=f"Free {CUBIC} in the case." * (frees_key and not is_hidden),
+                    parameters=(CUBIC,) * frees_key,
+                    is_near=not is_guess,
+                    redefines=(CUBIC,),
+                )

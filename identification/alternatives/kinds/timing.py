@@ -133,6 +133,6 @@ class Timing(AbstractAlternative):
                         best_of(
                             estimates.fit, [(code, comparison.by_prediction(np.array(changes)))]
                         ),
-                        partial(Setup.extended, number=r, extension=extension),
+                        partial(Setup.extended, records=[r], extension=extension),
                         measured=partial(_measured, r, extension),
                     )

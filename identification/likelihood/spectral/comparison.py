@@ -1,8 +1,8 @@
 """How well a model's cross-spectra agree with a record's, beyond the scatter of chance."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,17 +11,18 @@ import pandas as pd
 from scipy import special
 
 from diffsea.base import GRAVITY, entries
-from identification.likelihood.base import RESONANT
+from identification.likelihood.along_path import along_path
+from identification.likelihood.base import RESONANT, STRAINED, STRUCTURED
 from identification.likelihood.comparison import Columns, Comparison, Leftovers
+from identification.likelihood.spectral.balance import RollBalance
+from identification.likelihood.spectral.nuisances import LEG_DAMPING
 from identification.likelihood.spectral.periodogram import Periodogram, densities_of
-from identification.likelihood.spectral.resonance import why_not_shown
+from identification.likelihood.spectral.resonance import SHARPEST, foreign_peak, why_not_shown
 from identification.likelihood.spectral.sea import estimated_sea, why_impossible
 from identification.summary import Notice, RecordSummary
 from identification.wording import listed
 
 _TURN = math.radians(20)
-# The scatter of a score over time is judged from so many blocks.
-_BLOCKS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +70,17 @@ class SpectralComparison(Comparison):
         """Heave and pitch are too well damped to have a peak, and stand for the waves."""
         if self.record.channels[channel] != "roll":
             return None
-        floors = self.found.details["floors"]
-        return why_not_shown(self.record, self.measured, floors, channel, self.period(channel))
+        if self._damping * self.period(channel) / (4 * np.pi) < SHARPEST:
+            return "the peak is sharper than any hull's"
+        if self.trial.is_alone and self.noise.structured[channel] > STRUCTURED:
+            return "with roll alone, and a sea that cannot be described, any peak may be the waves'"
+        floors, peaks = self.found.details["floors"], [2 * np.pi / self.period(channel)]
+        for extension in self.trial.extensions:
+            peaks = [x for omega in peaks for x in extension.resonances(omega, self.numbers)]
+        causes = [
+            why_not_shown(self.record, self.measured, floors, channel, 2 * np.pi / x) for x in peaks
+        ]
+        return causes[0] if all(causes) else None
 
     def notices(self) -> Iterator[Notice]:
         record, run, changes = self.record, self.trial.passage, []
@@ -129,58 +139,76 @@ class SpectralComparison(Comparison):
         count = len(self.record.channels)
         return np.full(count, count > 1 and self.record.waves.count > 0)
 
-    def _in_time(self, weights: np.ndarray) -> np.ndarray:
-        """A weighted sum of the residuals, shared out over even steps of the record.
+    @cached_property
+    def _balance(self) -> RollBalance:
+        function, numbers = self.likelihood.function, self.numbers
+        omega, vessel = 2 * np.pi / self.periods["roll"], self.trial.subject.vessel
+        balance = RollBalance(self.measured.sampling, omega, self._damping)
+        known = -(omega**2) * numbers.get("roll_cubic_stiffness", 0) * balance.roll**3
+        if vessel.forces or vessel.can_capsize or function.extensions:
+            function = replace(function, extensions=tuple(x.in_time for x in function.extensions))
+            known = along_path(function, numbers, balance.time, balance.roll, balance.rate)[0]
+        balance.whiten(known)
+        return balance
 
-        Each residual is a product of two whitened channels, so the sum is one of filtered series.
-        """
-        measured, details = self.measured, self.found.details
-        sizes = np.diff(measured.edges)
-        bins = np.repeat(np.arange(len(sizes)), sizes)
-        white = np.einsum("wij,jw->iw", details["whitening"][bins], measured.ordinates)
-        weights = weights.reshape(self.found.residuals.shape)[:, bins] / sizes[bins]
-        weights *= np.sqrt(measured.counts[bins] / details["inflation"])
-        weighted = np.zeros_like(white)
-        for weight, (i, j, is_imaginary) in zip(weights, entries(len(white)), strict=True):
-            weighted[j] += weight * white[i] * (1 if i == j else 2**0.5) * (-1j) ** is_imaginary
-        series = np.fft.fft([weighted, white], axis=-1, norm="ortho")
-        return np.real(series[0] * series[1].conj()).sum(axis=0)
+    @property
+    def _damping(self) -> float:
+        """The hull's own in roll, over its inertia, with the quadratic part's linear equivalent."""
+        omega, drag = 2 * np.pi / self.periods["roll"], self.quantities["roll_drag_coefficient"]
+        ratio = self.numbers["roll_damping_ratio"] * np.exp(self.numbers.get(LEG_DAMPING, 0))
+        return omega * (2 * ratio + (8 / np.pi) ** 0.5 * drag.value * self.trial.hidden_swing())
+
+    def path(self) -> Mapping[str, np.ndarray] | None:
+        """The measured one, if the record shows a resonance."""
+        channels, (low, high) = self.record.channels, self.measured.band
+        if "roll" not in channels or not low < 2 * np.pi / self.periods["roll"] < high:
+            return None
+        balance = self._balance
+        return {"time": balance.time, "roll": balance.roll, "roll_rate": balance.rate}
+
+    def by_roll_moment(self, accelerations: np.ndarray) -> Columns:
+        linear, information, score = self._balance.regression(accelerations)
+        omega = self._balance.omega
+        damping = self.column("roll_damping_ratio") / np.exp(self.numbers.get(LEG_DAMPING, 0))
+        rows = -linear @ [self.stiffness_column / omega**2, damping / (2 * omega)]
+        return Columns({self.trial.number: rows}, information, score)
+
+    def by_filtered_roll(self, gain: Callable[[np.ndarray], np.ndarray]) -> Columns:
+        omega, details = self.measured.omega, self.found.details
+        impedance = (2 * np.pi / self.periods["roll"]) ** 2 - omega**2 - 1j * omega * self._damping
+        is_roll = np.array(self.record.channels) == "roll"
+        motion = self.expected - details["floors"][..., None] * np.eye(len(is_roll))
+        change = (gain(omega) / impedance)[:, None, None] * is_roll[:, None] * motion
+        white = details["whitening"] @ (change + change.conj().mT) @ details["whitening"].conj().mT
+        rows = [
+            (white.imag if is_imaginary else white.real)[:, i, j] * (1 if i == j else 2**0.5)
+            for i, j, is_imaginary in entries(len(is_roll))
+        ]
+        weights = np.sqrt(self.measured.counts / details["inflation"])
+        return Columns({self.trial.number: -(rows * weights).reshape(1, -1)})
 
     @cached_property
-    def _pulls(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
-        """Each moment of the record pulls the stiffness one way or the other. A change of the sea
-        alone does not, since what the nuisance parameters can mimic is left out.
+    def strain(self) -> float:
+        fields = self.trial.fields[0]
+        own = [
+            (self.numbers[n] - fields[n].mean) / fields[n].std
+            for n in ("gain", "phase")
+            if n in fields
+        ]
+        return float(sum(np.sum(x**2) for x in own))
 
-        Gives the times, their shares of the record, their pulls, and the information and the
-        variance of the pulls' sum.
-        """
-        priors = {x.name: [] for x in self.trial.nuisances()}
-        for unknown in self.trial.nuisances():
-            priors[unknown.name].append(unknown.prior.std)
-        rows = [i for i, name in enumerate(self.names) if name in priors]
-        stds = np.concatenate([priors[name] for name in dict.fromkeys(self.names[i] for i in rows)])
-        others, column = self.noise.jacobian[rows] * stds[:, None], self.stiffness_column
-        own = (
-            column
-            - np.linalg.solve(others @ others.T + np.eye(len(rows)), others @ column) @ others
+    def foreign_peak(self) -> tuple[float, float] | None:
+        if "roll" not in self.record.channels or set(self.record.channels) == {"roll"}:
+            return None
+        natural = 2 * np.pi / self.periods["roll"]
+        return foreign_peak(
+            self.record,
+            self.measured,
+            self.expected,
+            natural,
+            self._damping,
+            self.strain > STRAINED,
         )
-        pulls, sampling = self._in_time(own), self.measured.sampling
-        samples = np.arange(len(pulls)) * len(sampling.taper) // len(pulls)
-        shares = sampling.taper[samples] ** 2 / np.sum(sampling.taper[samples] ** 2)
-        pulls -= shares * pulls.sum()
-        # Neighbouring blocks differ by chance alone, even in a record that changes.
-        blocks = np.bincount((_BLOCKS * (1 - 1e-9) * np.cumsum(shares)).astype(int), pulls)
-        variance = max(own @ own, _BLOCKS * np.mean(np.diff(blocks) ** 2) / 2) + 1e-300
-        return sampling.times[samples], shares, pulls, float(own @ column), float(variance)
-
-    def by_stiffness(self, profiles: Callable[[np.ndarray], np.ndarray]) -> Columns:
-        """The spectra show only the mean stiffness."""
-        times, shares, pulls, information, variance = self._pulls
-        means = (rises := profiles(times)) @ shares
-        spread = (rises * shares) @ rises.T - np.outer(means, means)
-        rows = {self.trial.number: np.outer(means, self.stiffness_column)}
-        gain = information / variance
-        return Columns(rows, gain * information * spread, gain * rises @ pulls)
 
     @property
     def scatter(self) -> np.ndarray:

@@ -11,13 +11,15 @@ from identification.likelihood import base
 from identification.likelihood.base import AbstractLikelihood, Noise, Oscillator
 from identification.likelihood.function import Evaluation, Numbers, Weighing
 from identification.likelihood.spectral.function import SpectralFunction
-from identification.likelihood.spectral.periodogram import DYNAMIC_RANGE, densities_of
+from identification.likelihood.spectral.periodogram import densities_of
 from identification.likelihood.spectral.start import roll_candidates
 
 # With so many nuisance parameters, this much misfit already means that the model has failed.
 _VOID = 2 * base.STRUCTURED
 # How far the logarithm of a period that a spectrum suggests may be off.
 _READ_TO = 0.03
+# One mode alone rests on the shape that is assumed of its sea, whose error doubles the variance.
+_ALONE = 2.0
 
 
 class SpectralLikelihood(AbstractLikelihood):
@@ -89,7 +91,7 @@ class SpectralLikelihood(AbstractLikelihood):
 
     def noise(self, found: Evaluation, names: Sequence[str], is_asked: Any) -> Noise:
         xp, details, structured = namespace_of(found.loss), found.details, self.structured(found)
-        floor = DYNAMIC_RANGE * densities_of(self.matrices).max(axis=0)
+        floor = xp.diagonal(xp.asarray(self.function.floor))
         excess = (densities_of(details["expected"]) + floor) / (details["floors"] + floor)
         is_silent = 2 * self.counts @ (excess - 1 - xp.log(excess)) < base.CHANCE
         # Nor is anything learnt of a mode whose spectrum the model does not describe.
@@ -108,6 +110,7 @@ class SpectralLikelihood(AbstractLikelihood):
         frequencies = self.omega @ self.energy / self.energy.sum(axis=0)
         ordinates = base.ONE_PIECE * frequencies * self.duration / (2 * np.pi)
         scatter = scatter * (1 + xp.max(4 * ordinates * structured**2)) / details["inflation"]
+        scatter = scatter * (_ALONE if "trains" in names else 1)
         inflations, levels = self.inflations(found, names, is_asked)
         return Noise(
             inflations=inflations,

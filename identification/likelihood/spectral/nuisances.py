@@ -172,8 +172,8 @@ def fields_of(
         fields["share"] = Field(np.full(len(modes), -3.5), np.full(len(modes), 1.2))
 
     # Floors start just under what was measured at the two ends of the band.
-    used = int(np.count_nonzero(measured.counts))
-    low, high = slice(0, 1 + used // 10), slice(used - 1 - used // 10, used)
+    used = np.flatnonzero(measured.counts)
+    low, high = used[: 1 + len(used) // 10], used[-1 - len(used) // 10 :]
     least = 1e-6 * densities.max(axis=0)
     white = np.log(densities[high].mean(axis=0) / 2 + least)
     drift = np.log((densities[low].mean(axis=0) / 4 + least) * omega[low].mean() ** 2)

@@ -97,7 +97,7 @@ class Periodogram:
     """One-sided cross-spectral densities per rad/s, shaped (bin, channel, channel).
 
     A bin at `omega` in rad/s is `widths` wide, and averages `counts` independent ordinates. Bins
-    that only pad the arrays have none. `edges` are the bins' among all the ordinates, and
+    that are left out, or only pad the arrays, have none. `edges` are the bins' among all the ordinates, and
     `ordinates` is the transform between the first and the last.
     """
 
@@ -126,7 +126,7 @@ class Periodogram:
 
     @property
     def floor(self) -> np.ndarray:
-        return DYNAMIC_RANGE * self.densities.max(axis=0)
+        return DYNAMIC_RANGE * (self.densities * (self.counts > 0)[:, None]).max(axis=0)
 
 
 def densities_of(matrices: Any) -> Any:
@@ -196,5 +196,7 @@ def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
     rows = np.minimum(np.arange(BINS), len(sizes) - 1)
     middles, widths = spacing * (edges[:-1] + (sizes - 1) / 2), spacing * sizes
     counts, band = np.pad(independent * sizes, (0, BINS - len(sizes))), (float(low), float(high))
+    for start, end in record.notches:
+        counts[(start < middles[rows]) & (middles[rows] < end)] = 0
     bins = Periodogram(sampling, middles[rows], widths[rows], counts, band, edges)
     return bins.of_transform(transform)

@@ -7,7 +7,7 @@ or pitch stands for the slope. Where they are lost in their noise, roll's own sp
 
 import numpy as np
 
-from identification.likelihood.spectral.periodogram import Periodogram
+from identification.likelihood.spectral.periodogram import Periodogram, densities_of
 from identification.records.measurement import Measurement
 
 # The middles and half-widths, in log frequency, of the lower flank, the peak and the upper flank.
@@ -18,6 +18,10 @@ _FALL = 0.5
 # The logarithms of the density over the sensor's floor at which roll is clear of it, and at which
 # another motion can stand for the waves.
 _CLEAR, _USABLE = np.log(10), np.log(4)
+# A peak that is left over lowers the log likelihood by this, which chance does in no log.
+_SURPRISING = 12.0
+# The least damping ratio of a hull that rolls at sea.
+SHARPEST = 0.005
 
 
 def why_not_shown(
@@ -25,6 +29,7 @@ def why_not_shown(
 ) -> str | None:
     """The cause in words, or None if it is shown. `floors` is shaped (bin, channel)."""
     distances = np.abs(np.log(measured.omega * period / (2 * np.pi)) - _MIDDLES)
+    distances[:, measured.counts == 0] = np.inf
     nearest = distances.min(axis=1, keepdims=True)
     if (nearest > 0.1).any():
         return "that lies outside the frequencies that were fitted"
@@ -51,3 +56,46 @@ def why_not_shown(
     if (rises[0] < -_FALL or rises[1] < _FALL) and not is_sea_known:
         return "the roll has no peak there, for the waves that it meets"
     return None
+
+
+def foreign_peak(
+    record: Measurement,
+    measured: Periodogram,
+    expected: np.ndarray,
+    natural: float,
+    damping: float,
+    is_strained: bool,
+) -> tuple[float, float] | None:
+    """The band in rad/s of a narrow roll moment that the waves do not give, as a rudder's.
+
+    A fit either leaves such a peak over, or takes it for the resonance and leaves that over. Of the
+    two it is the one that heave and pitch explain less. Alone, it is too sharp for a hull's.
+    """
+    c, logs, counts = record.channels.index("roll"), np.log(measured.omega), measured.counts
+
+    def near(centre: float, width: float) -> np.ndarray:
+        return counts * np.exp(-0.5 * ((logs - centre) / width) ** 2)
+
+    def unexplained(centre: float) -> float:
+        matrix = np.tensordot(near(centre, 0.04), measured.matrices, 1)
+        return float(1 / np.real(np.linalg.inv(matrix)[c, c] * matrix[c, c]))
+
+    floor = measured.floor[c]
+    ratios = (measured.densities[:, c] + floor) / (densities_of(expected)[:, c] + floor)
+    weights = near(logs[:, None], 0.03)  # pyright: ignore[reportArgumentType]
+    means = np.maximum(weights @ ratios / (weights.sum(axis=1) + 1e-300), 1)
+    surprises = weights.sum(axis=1) * (means - 1 - np.log(means))
+    centre = np.log(natural)
+    if surprises.max() > _SURPRISING or is_strained:
+        if surprises.max() > _SURPRISING:
+            centre = max(centre, logs[surprises.argmax()], key=unexplained)
+        if centre == np.log(natural) and unexplained(centre) < 0.5:
+            return None
+    elif damping > 2 * SHARPEST * natural:
+        return None
+    # Its top, and all round that which stands well above the flanks.
+    densities, distances = measured.densities[:, c], np.abs(logs - centre)
+    top = np.argmax(densities * counts.astype(bool) * (distances <= max(0.06, distances.min())))
+    offsets, is_high = logs - logs[top], densities > densities[top] / 300
+    own = offsets[is_high & (np.abs(offsets) < 0.13)]
+    return float(np.exp(logs[top] + own.min() - 0.04)), float(np.exp(logs[top] + own.max() + 0.04))

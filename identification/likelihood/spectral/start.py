@@ -21,12 +21,16 @@ def _best(naturals: Any, scores: Any, count: int) -> Any:
 
 
 def roll_candidates(omega: Any, counts: Any, matrices: Any, channels: list[str]) -> Any:
-    """Three periods in s and their damping ratios, the likeliest first, from a periodogram."""
+    """Periods in s and their damping ratios, the likeliest first, from a periodogram."""
     xp, c, densities = namespace_of(matrices), channels.index("roll"), densities_of(matrices)
     naturals = omega[0] * (omega[-1] / omega[0]) ** np.linspace(0, 1, 120)
     damping = 2j * _RATIOS[:, None, None] * naturals[:, None] * omega
     impedance = naturals[:, None] ** 2 - omega**2 - damping
-    weights = counts * densities[:, c] / (densities[:, c] + 0.003 * densities[:, c].max())
+    weights = (
+        counts
+        * densities[:, c]
+        / (densities[:, c] + 0.003 * (densities[:, c] * (counts > 0)).max())
+    )
 
     def by_size(logs: Any, degree: int) -> Any:
         """How well a resonance times a smooth function fits these logarithms of a density."""
@@ -37,7 +41,9 @@ def roll_candidates(omega: Any, counts: Any, matrices: Any, channels: list[str])
 
     logs = xp.log(densities + 1e-6 * densities.max(axis=0))
     if set(channels) == {"roll"}:
-        return _best(naturals, by_size(logs[:, c], 4), 3)
+        # Each peak may be the waves' own, with the resonance below them all.
+        peaks = _best(naturals, by_size(logs[:, c], 4), 3)
+        return xp.hstack([peaks, xp.stack([2 * peaks[0, :1], 0 * peaks[1, :1] + 0.08])])
     # Heave shows where the waves' energy is; against it, roll turns half a circle at resonance.
     other = next(i for i, mode in enumerate(channels) if mode != "roll")
     coherence = matrices[:, c, other] / xp.sqrt(densities[:, c] * densities[:, other])

@@ -99,6 +99,12 @@ class SpectralTrial(AbstractTrial):
     def measured(self) -> Periodogram:
         return periodogram(self.measurement, np.array(list(self._periods.values())))
 
+    def hidden_swing(self) -> float:
+        record, measured = self.measurement, self.measured
+        c = record.channels.index("roll")
+        energy = measured.densities[:, c] * measured.widths * (measured.counts > 0)
+        return float(np.sum(energy / measured.omega ** (2 * record.orders[c])) ** 0.5)
+
     @cached_property
     def passage(self) -> Any:
         """The run of the track."""

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from diffsea.base import MODES, MOTION_UNITS, cosine_transform
 from diffsea.vessels import state_names
@@ -140,14 +141,38 @@ class TemporalComparison(Comparison):
                 changes[:, c] = self._response(accelerations, self.record.ts, order)
         return self.by_prediction(changes)
 
-    def by_stiffness(self, profiles: Callable[[np.ndarray], np.ndarray]) -> Columns:
-        response, number = self._response, self.trial.number
-        restoring = -((2 * np.pi / self.periods["roll"]) ** 2) * response.roll
-        shares = np.vstack([profiles(response.time), np.ones(len(restoring))])
-        varying, steady = np.split(self.by_roll_moment(shares * restoring).rows[number], [-1])
-        # Whatever else the stiffness does, as to the wave load, it does at once.
-        at_once = np.tile(profiles(self.record.ts), len(self.likelihood.kinds))
-        return Columns({number: varying + at_once * (self.stiffness_column - steady)})
+    def by_stiffness(self, shares: np.ndarray) -> Columns:
+        """Whatever else the stiffness does, as to the wave load, it does at once."""
+        time, number = self._response.time, self.trial.number
+        rows = super().by_stiffness(np.vstack([shares, np.ones(len(time))])).rows[number]
+        at_once = [np.interp(self.record.ts, time, x) for x in shares]
+        at_once = np.tile(at_once, len(self.likelihood.kinds))
+        return Columns({number: rows[:-1] + at_once * (self.stiffness_column - rows[-1])})
+
+    @cached_property
+    def _hardening(self) -> np.ndarray:
+        """What the fit's own columns cannot mimic of a cubic stiffness's, as a unit vector."""
+        roll = self._response.roll
+        (row,) = self.by_roll_moment((roll / np.abs(roll).max())[None] ** 3).rows.values()
+        fitted = self.noise.jacobian[: self.fitted_count].T
+        fitted = fitted / (np.linalg.norm(fitted, axis=0) + 1e-300)
+        own = row[0] - fitted @ np.linalg.lstsq(fitted.T @ fitted, row[0] @ fitted)[0]
+        return own / np.hypot(np.linalg.norm(own), 1e-3 * np.linalg.norm(row))
+
+    def beyond_hardening(self, columns: Columns) -> Columns:
+        rows, unit = columns.rows[self.trial.number], self._hardening
+        return Columns({self.trial.number: rows - np.outer(rows @ unit, unit)})
+
+    def by_filtered_roll(self, gain: Callable[[np.ndarray], np.ndarray]) -> Columns:
+        """Its first state is that which a step of the roll's size, or a blip, would leave."""
+        roll, step = self._response.roll, self._response.step
+        size, reach = scipy.fft.next_fast_len(2 * len(roll), real=True), np.abs(roll).max()
+        inputs = np.zeros((3, len(roll)))
+        inputs[0], inputs[1] = roll - roll[0], reach
+        inputs[2, 0] = reach * self.periods["roll"] / (2 * np.pi * step)
+        gains = gain(2 * np.pi * np.fft.rfftfreq(size, step)).conj()
+        moments = np.fft.irfft(np.fft.rfft(inputs, size) * gains, size)
+        return self.by_roll_moment(moments[:, : len(roll)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,13 +51,15 @@ class Decay(TemporalTrial):
     def leads(self, likelihood: Any, numbers: Numbers) -> list[Numbers]:
         """On a GZ curve, a heel at rest is a loll, unless the motion shows it to be an offset."""
         record, vessel = self.measurement, self.subject.vessel
-        if not (vessel.can_capsize and ("roll", 0) in likelihood.kinds):
+        if likelihood.function.retuning or not (
+            vessel.can_capsize and ("roll", 0) in likelihood.kinds
+        ):
             return []
         c = likelihood.kinds.index(("roll", 0))
         period = next(float(x.periods[0]) for x in likelihood.oscillators() if x.mode == "roll")
         (ts, roll), leads = record.channel(c), []
         guess = vessel.replace(**{name: numbers[name] for name in vessel.given()})
-        now = derive(vessel, dict(numbers))["gmt"]
+        now = derive(vessel, numbers)["gmt"]
         for offset in (0.0, float(np.median(roll))):
             gmt, damping = balance.balancing_gm(guess, ts, roll - offset, period)
             movers = [name for name in self.free if now.gradient.get(name)][:1]

@@ -1,0 +1,55 @@
+"""A roll moment that heave and pitch do not share: gusts, a hunting rudder, or an engine."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from identification.alternatives.base import AbstractAlternative, Proposal
+from identification.estimates.estimates import Estimates
+from identification.likelihood.base import RESONANT, STRAINED, STRUCTURED
+from identification.problem.setup import Setup
+from identification.summary import Finding
+
+# The log odds on gusts, where a log has a misfit.
+_HUNCH = 8.0
+
+
+def _notched(r: int, band: tuple[float, float], setup: Setup) -> Setup:
+    record = setup.records[r]
+    return setup.with_record(r, replace(record, notches=(*record.notches, band)))
+
+
+def _is_mended(r: int, *fits: Estimates) -> bool:
+    before, after = (x.fit.comparisons[r] for x in fits)
+    is_close = after.noise.structured.max() < max(STRUCTURED, before.noise.structured.max() / 3)
+    return bool(is_close and after.strain < max(STRAINED, before.strain / 3))
+
+
+class ForeignMoment(AbstractAlternative):
+    findings: ClassVar = {
+        "foreign_moment": Finding(
+            "Wind, a rudder or an engine rolls the vessel, and that band is left out",
+            "If it is the autopilot, steer by hand.",
+        )
+    }
+
+    def propose(self, estimates: Estimates) -> Iterator[Proposal]:
+        for r in estimates.fit.fitted:
+            part, bands = estimates.fit.comparisons[r], {}
+            if band := part.foreign_peak():
+                bands[f"every {2 * np.pi / np.mean(band):.3g} s"] = band
+            if part.near_resonance() is not None and part.noise.structured.max() > STRUCTURED:
+                bands["slowly"] = 0.0, RESONANT[0] * 2 * np.pi / part.periods["roll"]
+            for how, band in bands.items() if len(part.record.notches) < 2 else ():
+                yield Proposal(
+                    "foreign_moment",
+                    f"In {part.record.name}, something that is not the waves rolls the vessel {how}",
+                    (r,),
+                    enlarged=partial(_notched, r, band),
+                    is_confirmed=partial(_is_mended, r),
+                    is_near=False,
+                    hunch=np.inf if band[0] else _HUNCH,
+                )

@@ -1,0 +1,149 @@
+"""A second oscillator that is coupled to roll: a slack tank, or a hanging load.
+
+Heeled slowly, it follows at once, and its loss of GM is part of the effective GM. In a roll it lags
+or overshoots, and the period then shows another GM.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+from jaxtyping import Array
+
+from diffsea import AbstractForce, AbstractVessel, Now
+from identification.alternatives.base import AbstractAlternative, Proposal
+from identification.alternatives.roll_moment import RollMoment
+from identification.alternatives.scoring import Score, best_of
+from identification.estimates.estimates import Estimates
+from identification.likelihood.base import STRAINED
+from identification.likelihood.comparison import Comparison
+from identification.likelihood.extension import AbstractExtension
+from identification.likelihood.function import Numbers
+from identification.likelihood.unknowns import Unknown
+from identification.problem.setup import Setup
+from identification.summary import Finding
+
+# Its frequencies over the roll's, that are tried, and its damping ratio then.
+_TUNINGS, _RATIO = np.geomspace(0.45, 3, 20), 0.07
+# The loss of GM beforehand, over the GM that the roll shows: its mean and standard deviation.
+_WORTH = 0.25, 0.25
+# The fall in the loss that pays for its three numbers, and for the odds against it.
+_COST = 10.0
+# Many vessels have some slack tank.
+_ODDS = 0.1
+# In a log it is fitted from the first of these log odds, and then takes its turn by the second.
+_HINT, _HUNCH = -3.0, 6.0
+
+
+class _Sloshing(AbstractForce):
+    """`head` is its angle from where it would lie at rest, and `flow` its rate against the deck."""
+
+    states: ClassVar = ("head", "flow")
+
+    stiffness: Array
+    omega: Array
+    ratio: Array
+
+    def state_rates(self, now: Now) -> dict[str, Array]:
+        friction = 2 * self.ratio * self.omega * now["flow"]
+        head = now["flow"] + now["roll_rate"]
+        return {"head": head, "flow": -friction - self.omega**2 * now["head"]}
+
+    def load(self, now: Now) -> dict[str, Array]:
+        return {"roll": -self.stiffness * now["head"]}
+
+
+class Tank(AbstractExtension):
+    """Its frequency is about `tuning` times `omega`, which is the roll's in rad/s. `reach` is the
+    roll's in rad."""
+
+    reach: float
+    omega: float
+    tuning: float
+
+    def unknowns(self, record: int) -> list[Unknown]:
+        normal, own = Unknown.normal, self.tuning * self.omega
+        return [
+            normal("tank_share", record, *_WORTH, lower=0.0, start=0.2, unit=""),
+            normal("tank_frequency", record, own, 0.2 * own, lower=0.3 * own, unit="rad/s"),
+            normal("tank_damping_ratio", record, _RATIO, 0.1, lower=0.01, unit=""),
+            normal("_tank.head value", record, 0, self.reach / 2),
+            normal("_tank.flow value", record, 0, self.reach * self.omega),
+        ]
+
+    def acting_on(self, vessel: AbstractVessel, numbers: Numbers) -> AbstractVessel:
+        stiffness = numbers["tank_share"] * vessel.total_inertia("roll") * self.omega**2
+        force = _Sloshing(stiffness, numbers["tank_frequency"], numbers["tank_damping_ratio"])
+        return vessel.replace(forces={**vessel.forces, "_tank": force})
+
+    def resonances(self, omega: float, numbers: Numbers) -> list[float]:
+        own, loss = numbers["tank_frequency"] ** 2, numbers["tank_share"] * self.omega**2
+        return np.sqrt(np.roots([1, -(omega**2 + loss + own), omega**2 * own]).real).tolist()
+
+    def gain(self, omega: np.ndarray) -> np.ndarray:
+        """Its moment over the inertia, per unit of roll and of its share."""
+        x = omega / (self.tuning * self.omega)
+        return -(self.omega**2) * (1 - 1 / (1 - x**2 - 2j * _RATIO * x))
+
+
+def _measured(r: int, estimates: Estimates) -> str:
+    period = 2 * np.pi / estimates.fit.comparisons[r].numbers["tank_frequency"]
+    return f", with a period of {period:.3g} s. GM is after its steady loss"
+
+
+def _odds_after(r: int, smaller: Estimates, larger: Estimates) -> float:
+    """It can mimic a wave moment that vanishes at one frequency, but leaves a strain if it does."""
+    if larger.fit.comparisons[r].strain > STRAINED:
+        return -np.inf
+    gain = smaller.fit.optimum.white_loss - larger.fit.optimum.white_loss
+    return float(gain / smaller.fit.optimum.inflations[r].max() - _COST)
+
+
+def _is_confirmed(r: int, smaller: Estimates, larger: Estimates) -> bool:
+    is_plain = larger.fit.comparisons[r].strain < STRAINED / 2
+    return is_plain and _odds_after(r, smaller, larger) > 0
+
+
+def _proposal(part: Comparison, score: Score) -> Proposal:
+    r = part.trial.number
+    proposal = Proposal(
+        "slack_tank",
+        f"In {part.record.name}, something sloshes or swings with the roll",
+        (r,),
+        score,
+        partial(Setup.extended, records=[r], extension=score.key),
+        measured=partial(_measured, r),
+    )
+    if not part.trial.hidden_swing():
+        return proposal
+    # A log's free factors hide most of it from the score, and it may have split the peak in two.
+    is_hinted = part.strain > STRAINED or score.log_odds > _HINT
+    return replace(
+        proposal,
+        is_confirmed=partial(_is_confirmed, r),
+        odds_after=partial(_odds_after, r),
+        is_near=False,
+        hunch=_HUNCH if is_hinted else None,
+    )
+
+
+class SecondOscillator(AbstractAlternative):
+    findings: ClassVar = {
+        "slack_tank": Finding(
+            "Something swings or sloshes with the roll, at a period of its own",
+            "Press up or empty any slack tank, and lash any hanging load.",
+        )
+    }
+
+    def propose(self, estimates: Estimates) -> Iterator[Proposal]:
+        for first, *_ in estimates.fit.rolling():
+            # With roll alone, a free sea can mimic any.
+            is_alone = first.trial.hidden_swing() and set(first.record.channels) == {"roll"}
+            if "tank_share" in first.numbers or is_alone:
+                continue
+            tanks = [Tank(*RollMoment.scales([first]), float(x)) for x in _TUNINGS]
+            variants = [(x, first.beyond_hardening(first.by_filtered_roll(x.gain))) for x in tanks]
+            if score := best_of(estimates.fit, variants, len(_TUNINGS) / 2, _ODDS):
+                yield _proposal(first, score)
