@@ -11,7 +11,7 @@ from typing import ClassVar
 from identification.alternatives.scoring import Score
 from identification.estimates.estimates import Estimates
 from identification.problem.setup import Setup
-from identification.summary import Finding
+from identification.summary import Finding, Notice
 
 _KINDS = f"{__package__}.kinds"
 
@@ -35,6 +35,7 @@ class Proposal:
         is_near: Whether the present optimum is a good start for it.
         withholds: Modes of which nothing is concluded once it is adopted.
         redefines: Parameters that get another meaning, so that their change is no evidence.
+        competes: If not, it stays in doubt beside a likelier one that is not adopted.
         hunch: If given, it is fitted whatever its score, and takes its turn by these log odds.
     """
 
@@ -52,7 +53,13 @@ class Proposal:
     is_near: bool = True
     withholds: tuple[str, ...] = ()
     redefines: tuple[str, ...] = ()
+    competes: bool = True
     hunch: float | None = None
+
+    def notice(self, outcome: str) -> Notice:
+        """Its warning, with these words after its cause."""
+        cause, names = self.cause + outcome, list(self.parameters)
+        return Notice(code=self.code, cause=cause, remedy=self.remedy, parameters=names)
 
 
 class AbstractAlternative(abc.ABC):

@@ -92,7 +92,7 @@ def _scored(fit: Linearisation, found: _Regression, odds: float, size: float) ->
     information, score = found.information / inflation, found.score / inflation
     variances = 1 / (information + (size * SIZES) ** -2)
     # Student's t in place of the normal distribution, as the noise is itself estimated.
-    gains = (_FREEDOM + len(score)) * np.log1p(np.sum(score**2 * variances, axis=1) / _FREEDOM)
+    gains = _FREEDOM * np.log1p(np.sum(score**2 * variances, axis=1) / _FREEDOM)
     evidence = (gains - np.log1p(information * (size * SIZES) ** 2).sum(axis=1)) / 2
     weights, means = special.softmax(evidence), -score * variances
     mean = weights @ means
@@ -114,7 +114,7 @@ def best_of(
     `tries` is how many independent ones were searched, if that is not their number. `odds` are
     those on any of them beforehand, and `size` is that of a large coefficient.
     """
-    found = [_regression(fit, *variant) for variant in variants]
+    found = [_regression(fit, key, x) for key, x in variants if x.is_finite]
     best_by_size = {len(x.score): x for x in sorted(found, key=lambda x: x.gain)}
     scores = [_scored(fit, x, odds / (tries or len(found)), size) for x in best_by_size.values()]
     return max(scores, key=lambda score: score.log_odds, default=None)

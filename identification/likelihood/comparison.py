@@ -32,6 +32,11 @@ class Columns(NamedTuple):
         hidden = self.information + other.information, self.score + other.score
         return Columns(self.rows | other.rows, *hidden)
 
+    @property
+    def is_finite(self) -> bool:
+        """They are not, along a path that a fit has made unstable."""
+        return all(np.abs(x).max() < 1e100 for x in (*self.rows.values(), self.information))
+
     def picked(self, numbers: list[int]) -> "Columns":
         """Those by some of the numbers."""
         rows = {r: x[numbers] for r, x in self.rows.items()}

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from identification.alternatives.base import AbstractAlternative, Proposal
-from identification.alternatives.scoring import PRIOR_ODDS, best_of
+from identification.alternatives.scoring import PRIOR_ODDS, SURE, best_of
 from identification.estimates.estimates import Estimates
 from identification.likelihood.comparison import Columns, Comparison
 from identification.problem.setup import Setup
@@ -99,7 +99,9 @@ def _is_confirmed(r: int, is_scored: bool, whole: Estimates, later: Estimates) -
     c = part.record.channels.index("roll")
     if not after.std or part.is_far_off(c) or part.lacks_resonance(c):
         return is_scored
-    return abs(after.value - before.value) > max(2.5 * after.std, _NOTABLE * before.value)
+    return not is_scored or abs(after.value - before.value) > max(
+        2.5 * after.std, _NOTABLE * before.value
+    )
 
 
 def _odds_after(r: int, most: float, whole: Estimates, later: Estimates) -> float:
@@ -141,6 +143,8 @@ def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | N
         odds_after=None if first.record.has_changed else partial(_odds_after, r, score.log_odds),
         measured=partial(_measured, r, estimates),
         is_near=False,
+        # In a log, two periods in turn look like any other cause of two peaks.
+        hunch=np.inf if first.trial.hidden_swing() and score.log_odds > SURE / 2 else None,
     )
 
 

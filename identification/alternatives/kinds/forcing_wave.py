@@ -12,7 +12,7 @@ from jaxtyping import Array
 from diffsea import AbstractForce, AbstractVessel, Now
 from diffsea.base import MOTION_UNITS
 from identification.alternatives.base import AbstractAlternative, Proposal
-from identification.alternatives.examination import leaves_noise
+from identification.alternatives.choice import leaves_noise
 from identification.alternatives.scoring import best_of
 from identification.estimates.estimates import Estimates
 from identification.likelihood.extension import AbstractExtension

@@ -13,8 +13,8 @@ from identification.likelihood.base import RESONANT, STRAINED, STRUCTURED
 from identification.problem.setup import Setup
 from identification.summary import Finding
 
-# The log odds on gusts, where a log has a misfit.
-_HUNCH = 8.0
+# A peak is tried before any scored alternative. Gusts take their turn by these log odds.
+_OF_A_PEAK, _OF_GUSTS = 1e3, 8.0
 
 
 def _notched(r: int, band: tuple[float, float], setup: Setup) -> Setup:
@@ -51,5 +51,5 @@ class ForeignMoment(AbstractAlternative):
                     enlarged=partial(_notched, r, band),
                     is_confirmed=partial(_is_mended, r),
                     is_near=False,
-                    hunch=np.inf if band[0] else _HUNCH,
+                    hunch=_OF_A_PEAK if band[0] else _OF_GUSTS,
                 )

@@ -17,7 +17,7 @@ from diffsea.base import GRAVITY
 from diffsea.vessels import righting_moment
 from identification.alternatives.base import AbstractAlternative, Proposal
 from identification.alternatives.roll_moment import RollMoment
-from identification.alternatives.scoring import SIZES, best_of
+from identification.alternatives.scoring import SIZES, SURE, Score, best_of
 from identification.case import Prior
 from identification.estimates.estimates import Estimates
 from identification.likelihood.comparison import Comparison
@@ -89,14 +89,19 @@ def _mean_and_std(values: np.ndarray, weights: np.ndarray) -> tuple[float, float
     return mean, float(np.sum((values - mean) ** 2 * weights)) ** 0.5
 
 
+def _slope(part: Comparison) -> float:
+    """That of the GZ curve, in m, as the period shows it."""
+    inertia, mass = part.quantities["roll_total_inertia"], part.trial.subject.vessel.value("mass")
+    return inertia.value * (2 * np.pi / part.periods["roll"]) ** 2 / (float(mass) * GRAVITY)
+
+
 def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | None:
     """The score is that of any bend. The heels then take the place of its prior."""
     fit, first, (reach, omega) = estimates.fit, parts[0], RollMoment.scales(parts)
     if not (score := best_of(fit, [(None, _Bend(reach, omega).columns(parts))], odds=1.0)):
         return None
     vessel, swing = first.fitted_vessel(), first.trial.hidden_swing()
-    stiffness = omega**2 * first.quantities["roll_total_inertia"].value
-    slope = stiffness / (float(vessel.value("mass")) * GRAVITY)
+    slope = _slope(first)
     by_radius, radii, bends, falls = _curves(vessel, slope, swing or 0)
     bend, std, by_heel = score.coefficients[0] / reach, score.stds[0] / reach, _beforehand(first)
     is_heeled = np.abs(_HEELS) > _LEAST
@@ -125,6 +130,15 @@ def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | N
     )
 
 
+def _wandering(estimates: Estimates, part: Comparison) -> Proposal:
+    """A heel that changes, as when a lolling vessel flops over, has no steady bend."""
+    roll = part.record.channel(part.likelihood.kinds.index(("roll", 0)))[1]
+    square = max(roll.var() - 1.2 * (part.trial.hidden_swing() or 0) ** 2, 0)
+    fall = 1.5 * metacentric_radius(part.trial.subject.vessel).mean * square / _slope(part)
+    score = Score(SURE, fall * estimates.fit.shift_by_stiffness([part.trial.number]))
+    return Proposal("heeled", f"In {part.record.name}, the heel changes", score=score)
+
+
 def _measured(r: int, estimates: Estimates) -> str:
     degrees = abs(np.degrees(estimates.fit.comparisons[r].numbers["heel"]))
     return f". The heel is about {degrees:.0f} degrees, and GM is the upright one"
@@ -149,3 +163,5 @@ class SteadyHeel(AbstractAlternative):
             is_open = not is_known and can_heel(first.trial.subject.vessel)
             if is_open and (proposal := _proposal(estimates, parts)):
                 yield proposal
+            if is_open and first.trial.hidden_swing() and ("roll", 0) in first.likelihood.kinds:
+                yield _wandering(estimates, first)

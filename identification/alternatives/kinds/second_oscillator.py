@@ -15,7 +15,7 @@ from jaxtyping import Array
 from diffsea import AbstractForce, AbstractVessel, Now
 from identification.alternatives.base import AbstractAlternative, Proposal
 from identification.alternatives.roll_moment import RollMoment
-from identification.alternatives.scoring import Score, best_of
+from identification.alternatives.scoring import SURE, Score, best_of
 from identification.estimates.estimates import Estimates
 from identification.likelihood.base import STRAINED
 from identification.likelihood.comparison import Comparison
@@ -32,9 +32,9 @@ _WORTH = 0.25, 0.25
 # The fall in the loss that pays for its three numbers, and for the odds against it.
 _COST = 10.0
 # Many vessels have some slack tank.
-_ODDS = 0.1
+_ODDS = 0.05
 # In a log it is fitted from the first of these log odds, and then takes its turn by the second.
-_HINT, _HUNCH = -3.0, 6.0
+_HINT, _HUNCH = -3.5, 6.0
 
 
 class _Sloshing(AbstractForce):
@@ -62,15 +62,18 @@ class Tank(AbstractExtension):
     reach: float
     omega: float
     tuning: float
+    first_state: tuple[float, float] = (0.0, 0.0)
 
     def unknowns(self, record: int) -> list[Unknown]:
         normal, own = Unknown.normal, self.tuning * self.omega
         return [
-            normal("tank_share", record, *_WORTH, lower=0.0, start=0.2, unit=""),
+            normal("tank_share", record, *_WORTH, lower=0.02, unit=""),
             normal("tank_frequency", record, own, 0.2 * own, lower=0.3 * own, unit="rad/s"),
             normal("tank_damping_ratio", record, _RATIO, 0.1, lower=0.01, unit=""),
-            normal("_tank.head value", record, 0, self.reach / 2),
-            normal("_tank.flow value", record, 0, self.reach * self.omega),
+            normal("_tank.head value", record, 0, self.reach / 2, start=self.first_state[0]),
+            normal(
+                "_tank.flow value", record, 0, self.reach * self.omega, start=self.first_state[1]
+            ),
         ]
 
     def acting_on(self, vessel: AbstractVessel, numbers: Numbers) -> AbstractVessel:
@@ -106,8 +109,19 @@ def _is_confirmed(r: int, smaller: Estimates, larger: Estimates) -> bool:
     return is_plain and _odds_after(r, smaller, larger) > 0
 
 
-def _proposal(part: Comparison, score: Score) -> Proposal:
-    r = part.trial.number
+def _in_time(estimates: Estimates, r: int, score: Score) -> Score:
+    """A record in time shows its free swing, which is its share times its first state. So the share
+    is left to its prior."""
+    tank, (_, step, blip) = score.key, score.coefficients / _WORTH[0]
+    first = step * tank.reach, -blip * tank.reach * tank.omega * tank.tuning**2
+    stiffening = -tank.gain(np.array(tank.omega)).real / tank.omega**2
+    shift, root = np.outer(_WORTH, stiffening * estimates.fit.shift_by_stiffness([r]))
+    return replace(score, key=replace(tank, first_state=first), shift=shift, root=root[:, None])
+
+
+def _proposal(estimates: Estimates, part: Comparison, score: Score) -> Proposal:
+    r, is_hidden = part.trial.number, part.trial.hidden_swing()
+    score = score if is_hidden else _in_time(estimates, r, score)
     proposal = Proposal(
         "slack_tank",
         f"In {part.record.name}, something sloshes or swings with the roll",
@@ -116,8 +130,8 @@ def _proposal(part: Comparison, score: Score) -> Proposal:
         partial(Setup.extended, records=[r], extension=score.key),
         measured=partial(_measured, r),
     )
-    if not part.trial.hidden_swing():
-        return proposal
+    if not is_hidden:
+        return replace(proposal, competes=False)
     # A log's free factors hide most of it from the score, and it may have split the peak in two.
     is_hinted = part.strain > STRAINED or score.log_odds > _HINT
     return replace(
@@ -127,6 +141,17 @@ def _proposal(part: Comparison, score: Score) -> Proposal:
         is_near=False,
         hunch=_HUNCH if is_hinted else None,
     )
+
+
+def _of_its_share(estimates: Estimates, part: Comparison) -> Proposal:
+    """In a decay only small nonlinear terms tell the share from the first state, and they may be
+    the hull's. So it is never known to better than half."""
+    fit = estimates.fit
+    gradient = fit.gradient({fit.columns[part.trial.number]["tank_share"]: 1.0})
+    response = fit.posterior.response(gradient)
+    shift = response / (gradient @ response) * part.numbers["tank_share"] / 2
+    cause = f"In {part.record.name}, the loss of GM that goes with the sloshing is uncertain"
+    return Proposal("slack_tank", cause, score=Score(SURE, shift))
 
 
 class SecondOscillator(AbstractAlternative):
@@ -141,9 +166,11 @@ class SecondOscillator(AbstractAlternative):
         for first, *_ in estimates.fit.rolling():
             # With roll alone, a free sea can mimic any.
             is_alone = first.trial.hidden_swing() and set(first.record.channels) == {"roll"}
+            if "tank_share" in first.numbers and not first.trial.hidden_swing():
+                yield _of_its_share(estimates, first)
             if "tank_share" in first.numbers or is_alone:
                 continue
             tanks = [Tank(*RollMoment.scales([first]), float(x)) for x in _TUNINGS]
             variants = [(x, first.beyond_hardening(first.by_filtered_roll(x.gain))) for x in tanks]
             if score := best_of(estimates.fit, variants, len(_TUNINGS) / 2, _ODDS):
-                yield _proposal(first, score)
+                yield _proposal(estimates, first, score)

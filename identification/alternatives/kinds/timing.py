@@ -1,8 +1,8 @@
-"""Motions that lag the known waves: by their clock, or by a filter in the sensor."""
+"""Motions that lag the known waves: by their clock, by a filter in the sensor, or by their loads."""
 
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -52,7 +52,8 @@ def _gain(lag: Array, droop: Array, bend: Array, omega: Array) -> Array:
 
 class Filters(AbstractExtension):
     """Well below its cutoff, any low-pass filter is a lag of `lag + bend omega^2` s, and a loss of
-    `droop omega^2` of the size. `period` is the waves' in s."""
+    `droop omega^2` of the size. Each channel has the filter that `labels` names for it. `period`
+    is the waves' in s."""
 
     needs_even_times: ClassVar = True
 
@@ -64,7 +65,7 @@ class Filters(AbstractExtension):
         parts = [("lag", "s", 5 * scale, -np.inf), ("droop", "s²", scale**2, 0.0)]
         return [
             Unknown.normal(f"{label}_{part}", record, 0, std, lower=lower, unit=unit)
-            for label in self.labels
+            for label in dict.fromkeys(self.labels)
             for part, unit, std, lower in [*parts, ("bend", "s³", scale**3, -np.inf)]
         ]
 
@@ -86,29 +87,37 @@ def _is_irregular(waves: Waves) -> bool:
 
 
 def _measured(r: int, extension: Clock | Filters, estimates: Estimates) -> str:
-    numbers, record = estimates.fit.comparisons[r].numbers, estimates.fit.setup.records[r]
+    numbers = estimates.fit.comparisons[r].numbers
     if isinstance(extension, Filters):
-        return ": " + ", ".join(f"{x} by {numbers[f'{x}_lag']:.3f} s" for x in record.labels)
-    first, last = numbers["clock_lag"] + numbers["clock_drift"] * np.array([0, np.ptp(record.ts)])
+        return ": " + ", ".join(
+            f"{x} by {numbers[f'{x}_lag']:.3f} s" for x in dict.fromkeys(extension.labels)
+        )
+    first, last = numbers["clock_lag"] + numbers["clock_drift"] * np.array(
+        [0, estimates.fit.comparisons[r].duration]
+    )
     return f": by {first:.3f} s at the start and {last:.3f} s at the end"
 
 
 _REMEDY = "Check the clocks, and give the sensor's `delay` or `cutoff_hz`."
 _CAUSES = {
     "clock": "a late or drifting clock, or a filter, makes the motions lag the waves",
-    "sensor_lag": "a filter or a delay in the sensor, or else an error in the phase of the model's "
-    "wave load, makes each channel lag the waves",
+    "sensor_lag": "a filter or a delay in the sensor makes every channel lag the waves alike",
+    "load_phase": "each motion has its own lag, as a real hull's loads have against the model's",
 }
 
 
 class Timing(AbstractAlternative):
     findings: ClassVar = {
         "clock": Finding("The motions' clock is late or drifts against the waves'", _REMEDY),
-        "sensor_lag": Finding("Each channel has a filter or a delay", _REMEDY),
+        "sensor_lag": Finding("One filter or delay acts on every channel", _REMEDY),
+        "load_phase": Finding(
+            "Each motion has its own lag behind the model's",
+            "That is usual with the three-mode vessel. If a channel has a filter, give it.",
+        ),
     }
 
     def propose(self, estimates: Estimates) -> Iterator[Proposal]:
-        """A lag adds a channel's rate to it, and a filter its acceleration too."""
+        """A lag adds a channel's rate to it; and a long one, or a filter, its acceleration too."""
         for r, comparison in estimates.fit.sample_by_sample():
             record, swing, c = comparison.record, comparison.prediction(), comparison.clearest
             if not _is_irregular(record.waves):
@@ -117,22 +126,22 @@ class Timing(AbstractAlternative):
             radian = float(swing[c].std() / rates[c].std())
             lags, apart = radian * rates, np.eye(len(rates))[:, :, None]
             losses = radian * np.gradient(lags, ts, axis=1)
-            kinds = {
-                "clock": (Clock(2 * np.pi * radian), [lags, lags * (ts - ts[0]) / np.ptp(ts)]),
-                "sensor_lag": (
-                    Filters(record.labels, 2 * np.pi * radian),
-                    [*apart * lags, *apart * losses],
-                ),
+            period = 2 * np.pi * radian
+            kinds: dict[str, tuple[Any, list]] = {
+                "clock": (Clock(period), [lags, lags * (ts - ts[0]) / np.ptp(ts), losses]),
+                "load_phase": (Filters(record.labels, period), [*apart * lags, *apart * losses]),
             }
+            # One motion alone cannot tell the sensor's lag from the load's.
+            if len(set(record.channels)) > 1:
+                kinds["sensor_lag"] = Filters(("sensor",) * len(rates), period), [lags, losses]
             for code, (extension, changes) in kinds.items():
-                if type(extension) not in map(type, comparison.trial.extensions):
+                if extension.unknowns(r)[0].name not in comparison.numbers:
+                    columns = comparison.by_prediction(np.array(changes))
                     yield Proposal(
                         code,
                         f"In {record.name}, {_CAUSES[code]}",
                         (r,),
-                        best_of(
-                            estimates.fit, [(code, comparison.by_prediction(np.array(changes)))]
-                        ),
+                        best_of(estimates.fit, [(code, columns)]),
                         partial(Setup.extended, records=[r], extension=extension),
                         measured=partial(_measured, r, extension),
                     )

@@ -72,7 +72,7 @@ class SpectralComparison(Comparison):
             return None
         if self._damping * self.period(channel) / (4 * np.pi) < SHARPEST:
             return "the peak is sharper than any hull's"
-        if self.trial.is_alone and self.noise.structured[channel] > STRUCTURED:
+        if self.trial.is_alone and self.noise.structured[channel] > STRUCTURED / 2:
             return "with roll alone, and a sea that cannot be described, any peak may be the waves'"
         floors, peaks = self.found.details["floors"], [2 * np.pi / self.period(channel)]
         for extension in self.trial.extensions:

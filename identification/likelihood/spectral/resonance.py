@@ -77,7 +77,7 @@ def foreign_peak(
         return counts * np.exp(-0.5 * ((logs - centre) / width) ** 2)
 
     def unexplained(centre: float) -> float:
-        matrix = np.tensordot(near(centre, 0.04), measured.matrices, 1)
+        matrix = np.tensordot(near(centre, 0.04) + 1e-12 * counts, measured.matrices, 1)
         return float(1 / np.real(np.linalg.inv(matrix)[c, c] * matrix[c, c]))
 
     floor = measured.floor[c]

@@ -153,11 +153,13 @@ class TemporalComparison(Comparison):
     def _hardening(self) -> np.ndarray:
         """What the fit's own columns cannot mimic of a cubic stiffness's, as a unit vector."""
         roll = self._response.roll
-        (row,) = self.by_roll_moment((roll / np.abs(roll).max())[None] ** 3).rows.values()
+        (row,) = self.by_roll_moment(
+            (roll / (np.abs(roll).max() + 1e-300))[None] ** 3
+        ).rows.values()
         fitted = self.noise.jacobian[: self.fitted_count].T
         fitted = fitted / (np.linalg.norm(fitted, axis=0) + 1e-300)
         own = row[0] - fitted @ np.linalg.lstsq(fitted.T @ fitted, row[0] @ fitted)[0]
-        return own / np.hypot(np.linalg.norm(own), 1e-3 * np.linalg.norm(row))
+        return own / np.hypot(np.linalg.norm(own), 1e-3 * np.linalg.norm(row) + 1e-300)
 
     def beyond_hardening(self, columns: Columns) -> Columns:
         rows, unit = columns.rows[self.trial.number], self._hardening
