@@ -32,6 +32,8 @@ from diffsea.vessels import PARAMETERS
 from identification.seas import SEAS, SeaKind
 
 MOST_RECORDS = 200
+# In s. A fall of GM is then in the second window that follows it, within ten minutes.
+_LONGEST_STEP = 300.0
 TRACK_COLUMNS = ("north", "east", "heading", "speed")
 # The name of the sensor whose channels are a record's plain columns.
 SENSOR = "sensor"
@@ -243,12 +245,13 @@ class MonitorOptions(Section):
     window: Positive = 1800.0
     step: Positive | None = None
     least_gm: Positive | None = None
+    silence: Positive = 90.0
     loading: list[Loading] = Field(default_factory=list)
 
     @property
     def stride(self) -> float:
         """The seconds from one window to the next."""
-        return self.step or self.window / 2
+        return self.step or min(self.window / 2, _LONGEST_STEP)
 
     @property
     def slack(self) -> float:

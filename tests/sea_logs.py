@@ -104,14 +104,14 @@ def rolling(p, slope, step, gmt, mass):
     return np.array(roll)
 
 
-def excited(p, trains, rng, speed, duration, step=0.1, odd=False):
+def excited(p, trains, rng, speed, duration, step=0.1, odd=None):
     """The times of each half step from 100 s before the start; and then the heave, the slope that
-    drives roll, and the pitch."""
+    drives roll, and the pitch. `odd` may be an `odd_factor`."""
     size = 2 * (round(duration / step) + LEAD) + 2
     parts = [components(train, rng, round(10 * duration)) for train in trains]
     amplitude, omega, direction = (np.concatenate(x) for x in zip(*parts, strict=True))
     force = amplitude * loads(p, omega, direction)
-    force[1] *= odd_factor(rng)(omega) if odd else 1
+    force[1] *= (odd if callable(odd) else odd_factor(rng))(omega) if odd else 1
     spacing = 4 * np.pi / (size * step)
     slots = np.rint((omega - omega**2 / G * speed * np.cos(direction)) / spacing).astype(int)
     m, b, c = (np.diag(matrix)[::2, None] for matrix in reference.matrices(p))

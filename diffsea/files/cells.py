@@ -1,5 +1,6 @@
 """Columns of text as numbers and as times. A column's index holds its line numbers."""
 
+import re
 import warnings
 
 import numpy as np
@@ -103,6 +104,11 @@ def first_stamp(column: pd.Series) -> pd.Timestamp | pd.Timedelta:
     """The column's first time stamp. One with no zone is taken as UTC."""
     readings = _readings(_filled(column.dropna().head(1000)).iloc[[0, -1]])
     return next(reading for reading in readings if reading.notna().all()).iloc[0]
+
+
+def has_zone(column: pd.Series) -> bool:
+    """Whether its time stamps say which zone they are in."""
+    return bool(re.search(r"(?i):\d\d[.,\d]* ?(z|utc|gmt|[+-]\d\d)", str(column.dropna().iloc[0])))
 
 
 def elapsed_seconds(column: pd.Series) -> np.ndarray:

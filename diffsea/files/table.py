@@ -123,6 +123,11 @@ class Table:
         column = self._column(header)
         return cells.first_stamp(column) if cells.has_time_stamps(column) else None
 
+    def is_in_utc(self, header: str) -> bool:
+        """Whether a time column's `epoch` is. Plain numbers that have one are Unix's."""
+        column = self._column(header)
+        return cells.has_zone(column) or not cells.has_time_stamps(column)
+
     def times(self, header: str, unit: str | None = None) -> np.ndarray:
         """A column of rising times in s, with NaN in rows that have none or repeat the last.
 

@@ -31,17 +31,14 @@ class RollMoment(AbstractExtension):
     `omega` rad/s. `prior` has their means and standard deviations.
     """
 
+    # Of its numbers. A property will do.
+    names: ClassVar[Any]
     # Its own fields that are fitted too, with their standard deviations.
     tuned: ClassVar[dict[str, float]] = {}
 
     reach: float
     omega: float
     prior: Any = eqx.field(default=None, kw_only=True)
-
-    @property
-    @abc.abstractmethod
-    def names(self) -> tuple[str, ...]:
-        """Of its numbers."""
 
     @abc.abstractmethod
     def shapes(self, now: Any) -> list[Any]:

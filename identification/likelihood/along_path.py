@@ -24,7 +24,8 @@ def _along(subject: Any, extensions: tuple, numbers: Numbers, path: Array) -> Ar
 
     def push(t: Array, state: Array) -> tuple[Array, Array]:
         own = jnp.zeros(count) if count else None
-        return (pushes(equations, t, Parts(unit * state[0], unit * state[1], own=own))[0][i],) * 2
+        moment = pushes(equations, t, Parts(unit * state[0], unit * state[1], own=own))[0][i]
+        return moment, moment
 
     hull = equations.hull
     damping = 2 * hull.memory.decay[i] if hull.memory else hull.damping[i, i]

@@ -1,52 +1,68 @@
-"""Signs of a loss of GM. The worst of it takes the resonance out of the waves, and leaves no GM
-to read: the roll then fades, or the hull lists, while the heave goes on."""
+"""Signs of a loss of GM. The worst of it takes the resonance out of the waves, and leaves no GM to
+read. A calm or a head sea does so too, and is no alarm: the roll that is left must show that the
+resonance is no longer where it was."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from identification.monitoring.history import Window
 
+LOW, SILENT = "below_least_gm", "log_silent"
 ALARM_WORDS = {
-    "below_least_gm": "GM is below the least GM",
-    "roll_faded": "the roll has faded while the heave goes on",
-    "resonance_lost": "the roll has lost its resonance while the heave goes on",
+    LOW: "GM is below the least GM",
+    "roll_faded": "the roll has faded and lost its resonance",
+    "resonance_lost": "the roll has lost its resonance",
     "list": "the hull has taken a list",
+    SILENT: "the log has stopped",
 }
-# A window is compared with the middle of this many of the last that gave a GM and no alarm.
+# A window is compared with the middle of this many of the last that gave a GM.
 _RECENT = 5
-# A motion has faded once it is under this share of its size in those.
-_FADED = 0.5
-# Wind and trim of the load heel a hull by about this many rad.
-_USUAL_HEEL = np.radians(2)
-_UNREAD = ("no_resonance", "weak_roll", "unidentifiable", "poor_fit", "implausible", "at_bound")
+# The log likelihood ratio for a lower GM that raises the alarm, and that ends it.
+_RAISED, _ENDED = 9.0, -3.0
+# Wind and the trim of the load may heel a hull by this many rad.
+_USUAL_HEEL = np.radians(5)
+Evidence = Callable[[Window, Window], float]
+"""For a window with no GM, and the last that had one: how much likelier a lower GM is."""
 
 
-def _of_motion(window: Window, before: Sequence[Window]) -> str:
-    if window.motion is None or not before:
+def _has_listed(window: Window, read: Sequence[Window]) -> bool:
+    """A fresh GM that has not fallen explains a list as a shift of weight or wind."""
+    if window.status == "heeled":
+        return True
+    if not (window.motion and (heels := [x.motion[0] for x in read if x.motion])):
+        return False
+    gms = [x.gmt.value for x in read if x.gmt]
+    has_held = window.gmt and window.gmt.value > 0.9 * np.median(gms)
+    return abs(window.motion[0] - np.median(heels)) > _USUAL_HEEL and not has_held
+
+
+def sign_of(window: Window, earlier: Sequence[Window], evidence: Evidence) -> str:
+    """The alarm that its motion raises, if any."""
+    read = [x for x in earlier if x.gmt and x.alarm != "list"][-_RECENT:]
+    if _has_listed(window, read):
+        return "list"
+    if window.gmt or not read:
         return ""
-    heel, roll, sea = window.motion
-    usual_heel, usual_roll, usual_sea = np.median([x.motion for x in before if x.motion], axis=0)
-    # Heave shows whether the sea has gone down. With roll alone, only a list tells anything.
-    is_calmer = sea < _FADED * usual_sea
-    has_faded = roll < _FADED * usual_roll * (sea / usual_sea if usual_sea > 0 else 1)
-    if window.status in _UNREAD and not is_calmer and not np.isnan(sea + usual_sea):
-        return "roll_faded" if has_faded else "resonance_lost"
-    if abs(heel - usual_heel) > max(_USUAL_HEEL, usual_roll) and not is_calmer:
-        # A fresh GM that has not fallen explains a list as a shift of weight or wind.
-        gms = [x.gmt.value for x in before if x.gmt]
-        return "" if window.gmt and window.gmt.value > 0.9 * np.median(gms) else "list"
-    return ""
+    odds = evidence(window, read[-1]) if window.motion else 0.0
+    was_raised = (earlier[-1].alarm and not earlier[-1].gmt) or read[-1].alarm == LOW
+    if odds < (_ENDED if was_raised else _RAISED) or not np.isfinite(odds):
+        return ""
+    usual, now = read[-1].motion, window.motion
+    has_faded = usual and now and now[1] / usual[1] < np.nan_to_num(now[2] / usual[2], nan=1) / 2
+    return "roll_faded" if has_faded else "resonance_lost"
 
 
-def with_alarms(windows: Sequence[Window], least_gm: float | None) -> list[Window]:
-    """The same windows, in order, each with its alarm."""
-    judged, sound = [], []
-    for window in windows:
-        is_low = window.gmt and least_gm and window.gmt.value < least_gm
-        alarm = "below_least_gm" if is_low else _of_motion(window, sound[-_RECENT:])
-        judged.append(replace(window, alarm=alarm))
-        if window.gmt and alarm in ("", "below_least_gm"):
-            sound.append(window)
-    return judged
+def against_limit(window: Window, least_gm: float | None) -> Window:
+    """With the alarm that this limit gives it. With none, the limit is zero."""
+    if window.gmt and window.gmt.value < (least_gm or 0):
+        return replace(window, alarm=LOW)
+    return replace(window, alarm="") if window.alarm == LOW else window
+
+
+def with_alarm(
+    window: Window, earlier: Sequence[Window], evidence: Evidence, least_gm: float | None
+) -> Window:
+    """After these, which have theirs."""
+    return against_limit(replace(window, alarm=sign_of(window, earlier, evidence)), least_gm)

@@ -23,6 +23,12 @@ _FEWEST, _ENOUGH = 30, 3000
 _LEAD = 50
 # Without one spoiled stamp, the lines around it have no step longer than this, in s.
 WILD = 60.0
+_MOST_AT_ONCE = 32
+
+
+def is_row(line: str) -> bool:
+    """Whether it starts with a number, as no header does."""
+    return bool(re.match(r'[\s",;]*[-+.]?\d', line))
 
 
 class Backlog:
@@ -39,7 +45,7 @@ class Backlog:
         self.count, self.dropped, self.seconds_to_read = 0, 0, 0.0
         # A line's index among `lines`, and its time.
         self._anchor: tuple[int, float] | None = None
-        self._has_been_read = False
+        self._has_been_read, self._last_drop = False, (-1, 0)
 
     def add(self, lines: list[str]) -> None:
         """A header that comes again is passed over."""
@@ -47,11 +53,12 @@ class Backlog:
         (self.waiting or self.lines).extend(line for line in lines if line not in self.header)
         limits.refuse_past(limits.ROWS, len(self.lines), "lines in a window", "Log more slowly.")
 
-    def _drop(self, index: int) -> None:
-        del self.lines[index]
-        self.dropped += 1
-        if self._anchor and index < self._anchor[0]:
-            self._anchor = self._anchor[0] - 1, self._anchor[1]
+    def _drop(self, start: int, stop: int) -> None:
+        count = len(self.lines[start:stop])
+        del self.lines[start:stop]
+        self.dropped += count
+        if self._anchor and start < self._anchor[0]:
+            self._anchor = max(self._anchor[0] - count, start), self._anchor[1]
 
     def _read_as_is(self, lines: list[str]) -> Contents:
         started = time.monotonic()
@@ -60,35 +67,58 @@ class Backlog:
         self.seconds_to_read = time.monotonic() - started
         return contents
 
-    def mend(self, error: InputError) -> bool:
+    def _joins(self, start: int, stop: int) -> bool:
+        """Whether the time runs on across these lines, once they are left out."""
+        before, after = self.lines[max(start - _LEAD, 0) : start], self.lines[stop:][:_LEAD]
+        try:
+            steps = np.diff(self._read_as_is(before + after).ts)
+        except InputError:
+            return False
+        usual = (stop - start) * np.nanmedian(steps)
+        return bool(before and len(after) > 1 and np.nanmax(steps) < WILD + 2 * usual)
+
+    def _last_leap(self, index: int) -> int:
+        """The index of the line that follows the longest step before this one."""
+        try:
+            contents = self._read_as_is(self.lines[:index])
+        except InputError:
+            return index - 1
+        is_timed = ~np.isnan(contents.ts)
+        row = np.argmax(np.diff(contents.ts[is_timed])) + 1
+        return int(contents.table.lines[is_timed][row]) - 1 - len(self.header)
+
+    def mend(self, error: InputError, is_last: bool = True) -> bool:
         """Whether the error's line was one to drop, or one at which to start anew."""
         found = re.search(r"\bline (\d+)", str(error))
         index = int(found[1]) - 1 - len(self.header) if found else -1
-        is_hopeless = self.dropped > self.count / 10 + 5
+        is_hopeless = self.dropped > self.count / 10 + 5 and not self._has_been_read
         if not 0 <= index < len(self.lines) or is_hopeless:
             return False
         if "runs backwards" not in str(error) or not index:
-            self._drop(index)
+            # In a run of them, as when the stamps stick, ever more go at a time.
+            count = 2 * self._last_drop[1] if index == self._last_drop[0] else 1
+            self._last_drop = index, min(count, _MOST_AT_ONCE)
+            self._drop(index, index + count)
             return True
-        # One stamp that is too late or too early is no restart.
-        before, after = self.lines[max(index - _LEAD, 0) : index], self.lines[index:][:_LEAD]
-        for culprit, lines in ((index - 1, before[:-1] + after), (index, before + after[1:])):
-            try:
-                if len(after) > 1 and np.nanmax(np.diff(self._read_as_is(lines).ts)) < WILD:
-                    self._drop(culprit)
-                    return True
-            except InputError:
-                continue
-        self.lines, self.waiting = self.lines[:index], self.lines[index:] + self.waiting
+        if len(self.lines) - index < _LEAD and not (is_last or self.waiting):
+            return False
+        # Stamps that are too late or too early for a while are no restart.
+        spans = [(index - 1, index), (self._last_leap(index), index)]
+        spans += [(index, index + 2**n) for n in range(6)]
+        if span := next((x for x in spans if self._joins(*x)), None):
+            self._drop(*span)
+        else:
+            self.lines, self.waiting = self.lines[:index], self.lines[index:] + self.waiting
         return True
 
     def read(self, is_last: bool = False) -> Contents | None:
         """The lines up to any restart, on the lasting clock. None while they are too few."""
+        self._last_drop = -1, 0
         while len(self.lines) >= _FEWEST or (is_last and not self._has_been_read):
             try:
                 return self._timed(self._read_as_is(self.lines))
             except InputError as error:
-                if self.mend(error):
+                if self.mend(error, is_last):
                     continue
                 if not self._has_been_read and (is_last or len(self.lines) > _ENOUGH):
                     with located(self.request.name):
@@ -103,11 +133,10 @@ class Backlog:
         is_timed = ~np.isnan(contents.ts)
         indices = contents.table.lines[is_timed] - 1 - len(self.header)
         if not self._has_been_read and not contents.counts:
-            is_row = [bool(re.match(r'[\s",;]*[-+.]?\d', x)) for x in self.lines[: indices[0]]]
+            rows = list(map(is_row, self.lines[: indices[0]]))
             # Rows of an IMU's other sensor may come before the first that was read.
-            first = len(is_row) - len(list(takewhile(bool, reversed(is_row))))
-            self.header = self.lines[:first]
-            self.lines = self.lines[first:]
+            first = len(rows) - len(list(takewhile(bool, reversed(rows))))
+            self.header, self.lines = self.header + self.lines[:first], self.lines[first:]
             indices = indices - first
             self.waiting = [line for line in self.waiting if line not in self.header]
         self._has_been_read, self._indices, own = True, indices, contents.ts[is_timed]
@@ -115,10 +144,17 @@ class Backlog:
             self._anchor = int(indices[0]), max(float(own[0]), self.earliest or -np.inf)
         lead = self._anchor[1] - float(np.interp(self._anchor[0], indices, own))
         self._ts = own + lead
-        self.earliest = float(self._ts[-1])
         breaks = tuple(np.add(contents.breaks, lead))
         epoch = None if contents.epoch is None else contents.epoch - lead
         return replace(contents, ts=contents.ts + lead, breaks=breaks, epoch=epoch)
+
+    def time_of(self, lines: list[str]) -> float | None:
+        """That in s of the first sample among these, if the last reading had them."""
+        first = next((line for line in lines if line not in self.header), "")
+        if not self._has_been_read or first not in self.lines:
+            return None
+        row = np.searchsorted(self._indices, self.lines.index(first))
+        return float(self._ts[row]) if row < len(self._ts) else None
 
     def forget(self, before: float) -> None:
         """Let go of what the last reading had before this time in s."""

@@ -8,15 +8,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from diffsea import InputError
-
 # The bytes that are taken at a time, and the seconds between looks at a file that has not grown.
 _CHUNK, _PAUSE = 2**16, 0.2
 _LONGEST_LINE = 100_000
 
 
-def _growing(path: Path) -> Iterator[bytes]:
-    """For ever; nothing while it waits. A file that is cut short or replaced is read anew."""
+def _growing(path: Path) -> Iterator[bytes | None]:
+    """For ever; nothing while it waits. A file that is cut short or replaced is read anew, after
+    a None."""
     while True:
         with path.open("rb") as file:
             while True:
@@ -30,6 +29,7 @@ def _growing(path: Path) -> Iterator[bytes]:
                     break
         # Its last line may have been cut short.
         yield b"\n"
+        yield None
 
 
 def _piped() -> Iterator[bytes]:
@@ -54,12 +54,14 @@ def _piped() -> Iterator[bytes]:
     yield b"\n"
 
 
-def lines_of(path: Path | None) -> Iterator[list[str]]:
-    """Whole lines, some at a time; none while it waits. With no path, of standard input."""
-    if path and not path.is_file():
-        raise InputError(f"{path}: there is no such file. Start the logger first.")
+def lines_of(path: Path | None) -> Iterator[list[str] | None]:
+    """Whole lines, some at a time; none while it waits; and None before those of a new file. With
+    no path, of standard input."""
     rest = b""
     for chunk in _growing(path) if path else _piped():
+        if chunk is None:
+            yield None
+            continue
         *lines, rest = (rest + chunk).split(b"\n")
         rest = rest[-_LONGEST_LINE:]
         # A byte that the wire has spoiled costs its own line, and no more.

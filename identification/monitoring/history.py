@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from diffsea import AbstractVessel
+from diffsea.vessels import PARAMETERS
 from identification.case import FitCase, MonitorOptions
 from identification.problem.plan import Plan
 from identification.summary import Estimate, Notice
 from identification.wording import exact_inertia
 
 _ROUTINE = ("assumed_exact", "prior", "damping_freed", "short_waves", "short_record")
-_ROUTINE += ("legs", "left_out", "handled")
+_ROUTINE += ("legs", "left_out", "handled", "nonlinear_restoring")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Window:
     stands for the sea. `period_error` is the roll period's relative standard error. `alarm` is
     empty, or its reason. `damping` is the roll damping ratio, if the window fixes it. `epoch` is
     the clock time at zero, in s since 1970 or since midnight, if the log has one.
+
+    `span` is the part of it that was fitted, which after a change is what follows. `scatter` is
+    GM's standard error in m without what all windows share, such as that of the inertia.
     """
 
     start: float
@@ -39,19 +43,53 @@ class Window:
     period_interval: tuple[float, float] | None = None
     damping: Estimate | None = None
     epoch: float | None = None
+    is_utc: bool = False
+    span: tuple[float, float] | None = None
+    scatter: float = np.nan
+
+    @property
+    def codes(self) -> list[str]:
+        """Of its warnings, but for the routine ones."""
+        return list(dict.fromkeys(x.code for x in self.notes if x.code not in _ROUTINE))
+
+
+@dataclass(frozen=True)
+class Live:
+    """A running monitor's state, in s since 1970 by its own clock.
+
+    Its last window's data came in at `read_at`. Its page is not to be believed after `expires`.
+    `silences` are the times between which the log stood still; the last may not have ended.
+    """
+
+    read_at: float | None
+    expires: float
+    silences: list[tuple[float, float | None]]
+    is_waiting: bool = False
+    error: str = ""
+
+    @property
+    def silent_since(self) -> float | None:
+        return self.silences[-1][0] if self.silences and self.silences[-1][1] is None else None
 
 
 @dataclass(frozen=True, repr=False)
 class History:
-    """GM over a log. `vessel` holds the values assumed where no loading changes them."""
+    """GM over a log. `vessel` holds the values assumed where no loading changes them. A live one has
+    none until it has closed a window."""
 
     name: str
     windows: list[Window]
     options: MonitorOptions
-    vessel: AbstractVessel
+    vessel: AbstractVessel | None
     fit_options: Plan
     warnings: list[Notice]
     source: tuple[Path, FitCase] | None = None
+    live: Live | None = None
+
+    @property
+    def zone(self) -> str:
+        """What follows a clock time."""
+        return " UTC" if any(x.is_utc and x.epoch is not None for x in self.windows) else ""
 
     def clock(self, time: float) -> str:
         """A time of the log in s, as its own clock has it; or else in hours and minutes."""
@@ -74,11 +112,11 @@ class History:
             row = {"time [s]": window.end, "gmt [m]": gmt.value if gmt else np.nan}
             row |= {"gmt_low [m]": low, "gmt_high [m]": high, "window_start [s]": window.start}
             row |= {"roll_period [s]": window.roll_period, "status": window.status}
-            row["warnings"] = " ".join(
-                dict.fromkeys(n.code for n in window.notes if n.code not in _ROUTINE)
-            )
-            units = self.vessel.described
-            row |= {f"{n} [{units[n].unit}]": x for n, x in window.loading.items()}
+            row["warnings"] = " ".join(window.codes)
+            units = self.vessel.described if self.vessel else PARAMETERS
+            row |= {
+                f"{n} [{units[n].unit if n in units else ''}]": x for n, x in window.loading.items()
+            }
             exact = gmt and exact_inertia(gmt)
             inertia = f"{exact} taken as exact" if exact else "uncertainty included" if gmt else ""
             row |= {"alarm": window.alarm, "inertia": inertia}

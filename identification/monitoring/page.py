@@ -23,7 +23,9 @@ from diffsea.view import (
     vessel_of,
 )
 from identification.monitoring.history import History
+from identification.monitoring.past import past_alarms
 from identification.monitoring.verdict import level_of, verdict
+from identification.monitoring.watch import LOADING_MOVES
 from identification.report import facts
 from identification.report.templates import render_template
 
@@ -49,6 +51,7 @@ STATUS_WORDS = {
     "implausible": "the fit gave a GM that this hull cannot have",
     "unidentifiable": "the motion does not fix GM",
     "at_bound": "GM stopped at its bound",
+    "heeled": "the vessel may be lolling: she lies over, or the sensor does",
 }
 
 
@@ -78,12 +81,17 @@ def _chart(result: History) -> Chart:
     labels = [re.sub(r"^(\d\d \w+) (?=\d\d:)", r"\1<br>", result.clock(tick)) for tick in ticks]
     top = 1.15 * np.nanmax([*high, least or 0, 1e-3])
     layout = dict(
-        xaxis=axis("end of the window", range=span, tickvals=ticks, ticktext=labels),
-        yaxis=axis("GM [m]", range=[0, top], fixedrange=True),
+        xaxis=axis(
+            f"end of the window{result.zone and ', UTC'}",
+            range=span,
+            tickvals=ticks,
+            ticktext=labels,
+        ),
+        yaxis=axis("GM [m]", range=[1.15 * np.nanmin([*low, 0]), top], fixedrange=True),
         shapes=alarms,
     )
     minutes = number(options.window / 60, 3)
-    caption = f"GM over windows of {minutes} min. A change shows in full one window later."
+    caption = f"GM over windows of {minutes} min. After a change, it is read from what follows."
     return Chart(traces, layout, caption + " Red marks an alarm." * bool(alarms))
 
 
@@ -96,13 +104,16 @@ def _ticks(result: History, start: float, end: float) -> np.ndarray:
 
 
 def _facts(result: History) -> dict[str, str]:
+    if not result.windows:
+        return {"Record": result.name}
     case, (first, last) = result.source and result.source[1], (result.windows[i] for i in (0, -1))
     dates = [facts.logged_day(x.epoch, x.end) for x in result.windows]
     given = case and (case.records[0].date or case.date)
+    vessel, name = result.vessel, case.name if case else None
     return {
-        "Vessel": vessel_of(result.vessel, case.name if case else None, result.fit_options.filled),
+        "Vessel": vessel_of(vessel, name, result.fit_options.filled) if vessel else name or "",
         "Date": day(given) if given else facts.few(filter(None, dates)) or "not given",
-        "Record": f"{result.name}, from {result.clock(first.start)} to {result.clock(last.end)}",
+        "Record": f"{result.name}, from {result.clock(first.start)} to {result.clock(last.end)}{result.zone}",
     }
 
 
@@ -113,7 +124,7 @@ def render(result: History) -> str:
     counts = Counter(code for by_code in notes for code in by_code)
     examples = {code: note for by_code in notes for code, note in by_code.items()}
     last = next((window.gmt for window in reversed(result.windows) if window.gmt), None)
-    given = {name: float(value) for name, value in result.vessel.given().items()}
+    given = {n: float(x) for n, x in result.vessel.given().items()} if result.vessel else {}
     return render_template(
         "monitor.html.jinja",
         title=title_of(result.source, result.name),
@@ -122,7 +133,10 @@ def render(result: History) -> str:
         result=result,
         level=level,
         headline=headline,
-        chart=_chart(result),
+        past=past_alarms(result),
+        chart=result.windows and _chart(result),
+        exact=last.assumed_exact if last else ("roll_inertia", "roll_gyradius"),
+        loading_moves=LOADING_MOVES,
         statuses=Counter(w.status for w in result.windows if w.status != "ok"),
         status_words=STATUS_WORDS,
         level_of=level_of,
@@ -131,7 +145,7 @@ def render(result: History) -> str:
             n: given[n] for n in ("mass", "roll_inertia", "roll_gyradius", "a44") if n in given
         },
         elasticities=last.elasticities if last else {},
-        descriptions=result.vessel.described,
+        descriptions=result.vessel.described if result.vessel else {},
     )
 
 

@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from identification.monitoring.history import History
+from identification.monitoring.past import past_alarms
 from identification.monitoring.verdict import verdict
 
 
@@ -17,4 +18,4 @@ class MonitorResult(History):
         return write_monitor(self, Path(folder), overwrite)
 
     def __repr__(self) -> str:
-        return verdict(self)[1]
+        return "\n".join([verdict(self)[1], *past_alarms(self)])

@@ -1,19 +1,15 @@
-"""How GM stands at the end of a log, in plain words."""
+"""How GM stands at the end of a log, in plain words. The present leads, and sets the colour."""
 
-from collections.abc import Callable, Sequence
-from itertools import takewhile
 from typing import Literal
 
-import numpy as np
-
-from identification.monitoring.alarms import ALARM_WORDS
+from identification.monitoring.alarms import ALARM_WORDS, LOW
 from identification.monitoring.history import History, Window
+from identification.monitoring.past import alarm_runs, trend, wall_clock
 from identification.wording import inertia_clause
 
 Level = Literal["good", "caution", "bad"]
-Clock = Callable[[float], str]
-# A smaller fall than this share is within what a change of heading does to a real hull's reading.
-_NOTABLE = 0.05
+# The age in s up to which a reading counts as the present one.
+_FRESH = 300.0
 
 
 def level_of(window: Window, least_gm: float | None) -> Level:
@@ -28,79 +24,72 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
-def _fall(readings: Sequence[Window], clock: Clock) -> str | None:
-    """Whether the last GM lies under the highest level that three readings in a row have had."""
-    gms = np.array([x.gmt.value for x in readings if x.gmt])
-    # GM goes as the period's inverse square, and an error of the inertia is common to all windows.
-    errors = 2 * np.array([x.period_error for x in readings])
-    earlier = [slice(i, min(i + 3, len(gms) - 1)) for i in range(max(len(gms) - 3, len(gms) > 1))]
-    if not (peak := max(earlier, key=lambda rows: np.median(gms[rows]), default=None)):
+def _of_the_monitor(result: History) -> tuple[Level, str] | None:
+    """If a live one has no fresh reading to give."""
+    if not (live := result.live):
         return None
-    level = np.median(gms[peak])
-    is_lower = np.log(level / gms) > np.maximum(3 * np.hypot(errors, errors[peak].mean()), _NOTABLE)
-    if not is_lower[-1]:
-        return None
-    last_high = int(np.flatnonzero(~is_lower)[-1])
-    start, end = readings[last_high].start, readings[last_high + 1].end
-    return f"GM has fallen from {level:.3g} m, starting between {clock(start)} and {clock(end)}."
-
-
-def _against_the_limit(readings: Sequence[Window], least: float, clock: Clock) -> str:
-    levels = [level_of(x, least) for x in readings]
-    below = [x for x in readings if x.alarm == "below_least_gm"]
-    if below:
-        state = "is" if below[-1] is readings[-1] else "was"
+    if live.error:
+        return "bad", f"ALARM: the monitor has stopped, and GM is not known now. {live.error}"
+    if since := live.silent_since:
         return (
-            f"GM {state} below the least GM of {least:g} m in {len(below)} of the windows, first "
-            f"in that which ends at {clock(below[0].end)}."
+            "bad",
+            f"ALARM: the log has stood still since {wall_clock(since)}. GM is not known now.",
         )
-    if near := levels.count("caution"):
-        return f"GM may be below the least GM of {least:g} m in {near} of the windows."
-    return f"Every reading is above the least GM of {least:g} m."
+    if live.is_waiting:
+        return "caution", "GM is not known now. The monitor has started, and waits for a window."
+    return None
 
 
-def _of_the_motion(windows: Sequence[Window], clock: Clock) -> str | None:
-    """The last run of windows whose motion gives an alarm."""
-    raised = [x.alarm not in ("", "below_least_gm") for x in windows]
-    if not any(raised):
+def _alarm(result: History) -> str | None:
+    if not (now := result.windows[-1]).alarm:
         return None
-    last = int(np.flatnonzero(raised)[-1])
-    first = last + 1 - len(list(takewhile(bool, raised[last::-1])))
-    cause = ALARM_WORDS[windows[last].alarm]
-    if any(x.gmt for x in windows[last + 1 :]):
-        return f"From {clock(windows[first].start)} to {clock(windows[last].end)}, {cause}."
+    since = result.clock(result.windows[alarm_runs(result)[-1].start].end) + result.zone
+    if now.alarm != LOW:
+        danger = "GM may have fallen too low to be read. " * (not now.gmt)
+        return f"ALARM: since {since}, {ALARM_WORDS[now.alarm]}. {danger}Check the stability now."
+    least = result.options.least_gm
+    limit = f"the least GM of {least:g} m" if least else "zero"
+    return f"ALARM: GM is below {limit}. The alarm began at {since}."
+
+
+def _reading(result: History, last: Window, is_present: bool) -> tuple[bool, str]:
+    """Whether it is fresh, and its words. A turn or a gap may end a window's data early."""
+    assert last.gmt and last.gmt.interval
+    value = "{:.3g} m (95% interval {:.3g} to {:.3g})".format(last.gmt.value, *last.gmt.interval)
+    value += f", {inertia_clause(last.gmt)},"
+    until = last.span[1] if last.span and last.span[1] < last.end - 60 else last.end
+    age, when = result.windows[-1].end - until, result.clock(until) + result.zone
+    if not is_present:
+        return False, f"The last reading was {value} at {when}."
+    if last is result.windows[-1] and age < _FRESH:
+        return True, f"GM is {value} in the last window, which ends at {when}."
     return (
-        f"ALARM: since {clock(windows[first].start)}, {cause}. GM may have fallen too low to be "
-        "read. Check the stability now."
+        False,
+        f"GM is not known now. The last reading is {_duration(age)} old: {value} at {when}.",
     )
 
 
 def verdict(result: History) -> tuple[Level, str]:
-    """Any alarm; whether and when GM fell; how it stands to the limit; and the last reading."""
-    windows, least, clock = result.windows, result.options.least_gm, result.clock
+    """Any alarm; the last reading, and how it stands to the limit; and whether GM has fallen."""
+    windows, least, state = result.windows, result.options.least_gm, _of_the_monitor(result)
     readings = [window for window in windows if window.gmt]
     if not readings:
-        return "bad", "No window gives a GM. Nothing is known of it from this log."
-    last, fall = readings[-1], _fall(readings, clock)
-    assert last.gmt and last.gmt.interval
-    value = "{:.3g} m (95% interval {:.3g} to {:.3g})".format(last.gmt.value, *last.gmt.interval)
-    value += f", {inertia_clause(last.gmt)},"
-    if last is windows[-1]:
-        latest = f"GM is {value} in the last window, which ends at {clock(last.end)}."
-    else:
-        latest = (
-            f"GM is not known now. The last reading is {_duration(windows[-1].end - last.end)} "
-            f"old: {value} at {clock(last.end)}."
+        alarm = _alarm(result) if windows else None
+        return state or (
+            "bad",
+            alarm or "No window gives a GM. Nothing is known of it from this log.",
         )
-    limit = least and _against_the_limit(readings, least, clock)
-    is_low = any(x.alarm == "below_least_gm" for x in readings)
-    sentences = [limit, latest] if is_low else [latest, limit]
-    sentences.append(fall or ("The readings show no fall." if len(readings) > 1 else None))
-    sentences.append(f"{len(readings)} of {len(windows)} windows are usable.")
-    text = " ".join(filter(None, [_of_the_motion(windows, clock), *sentences]))
-
-    levels = {level_of(window, least) for window in windows}
-    if "bad" in levels:
-        return "bad", text
-    is_quiet = levels == {"good"} and not fall and not result.table["warnings"].any()
-    return "good" if is_quiet else "caution", text
+    level, (has_fallen, course) = level_of(windows[-1], least), trend(result)
+    is_fresh, reading = _reading(result, readings[-1], not state)
+    limit = None
+    if is_fresh and least and not windows[-1].alarm:
+        limit = (
+            f"It {'is above' if level == 'good' else 'may be below'} the least GM of {least:g} m."
+        )
+    usable = f"{len(readings)} of {len(windows)} windows are usable."
+    sentences = [state and state[1], _alarm(result), reading, limit, course, usable]
+    if level != "bad" and state:
+        level = state[0]
+    elif level == "good" and (has_fallen or not is_fresh or "model_mismatch" in windows[-1].codes):
+        level = "caution"
+    return level, " ".join(filter(None, sentences))

@@ -1,6 +1,6 @@
 """GM from one window of a log."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from diffsea import AbstractVessel, InputError, SimulationError
 from diffsea.base import StillRecordError, overlay
 from identification.case import FitOptions, MonitorOptions
-from identification.estimates.linearisation import Linearisation
+from identification.estimates.estimates import NORMAL_95
+from identification.estimates.linearisation import Linearisation, solved
 from identification.findings.judgement import judged
 from identification.likelihood.trial import trial_class
 from identification.monitoring.history import Window
@@ -21,12 +22,20 @@ from identification.problem.setup import own_values
 from identification.records.measurement import Measurement
 from identification.records.record import Record
 from identification.result import FitResult
-from identification.summary import Notice
+from identification.summary import Estimate, Notice
+from identification.wording import exact_inertia
 
 _LEAST_FILLED = 0.7
 # Warnings that leave a window without a GM.
 _DISQUALIFYING = ("not_converged", "poor_fit", "unsteady_track", "weak_roll")
-_CAUSES = ("no_resonance", "implausible")
+_CAUSES = ("no_resonance", "implausible", "heeled")
+# Cargo moves the roll's radius of gyration by up to a fifth. This is its standard deviation.
+LOADING_MOVES = 0.1
+_POWERS = {"roll_gyradius": 1, "roll_inertia": 2}
+# The ranges of a GM that has held and of one that has fallen, over the last reading's.
+_HELD, _FALLEN = (0.8, 1.5), (0.02, 0.65)
+# A damping that rose further than this, over the last reading's, could hide any resonance.
+_MOST_DAMPING = 2.5
 Source = AbstractVessel | Mapping[str, Any]
 
 
@@ -42,7 +51,7 @@ def check_records(records: Sequence[Record], freed: FitOptions) -> None:
             raise InputError(f"GM cannot be told apart from {name}. Fix it, or give it a prior.")
 
 
-def _loading(options: MonitorOptions, start: float, end: float) -> dict[str, float]:
+def loading_of(options: MonitorOptions, start: float, end: float) -> dict[str, float]:
     """The mean over a window, of values that are linear between entries and held beyond them."""
     entries, ts = options.loading, np.linspace(start, end, 201)
     times, names = [x.time for x in entries], entries[0].vessel if entries else ()
@@ -58,7 +67,24 @@ def _motion(part: Measurement) -> tuple[float, float, float]:
     return float(heel), float(sizes[roll]), float(sizes[others[0]]) if others else np.nan
 
 
+def _with_the_load(gmt: Estimate, loading: Collection[str]) -> Estimate:
+    """Its interval allows for an inertia that moves with the load, unless a loading gives it."""
+    power = sum(x * gmt.elasticities.get(name, 0) for name, x in _POWERS.items())
+    if exact_inertia(gmt) != "roll inertia" or _POWERS.keys() & loading or not gmt.interval:
+        return gmt
+    # GM is linear in the inertia, and so in the square of that radius.
+    moves = np.sort(
+        power / 2 * gmt.value * np.expm1(2 * NORMAL_95 * LOADING_MOVES * np.array([-1, 1]))
+    )
+    below, above = np.hypot(moves, np.subtract(gmt.interval, gmt.value))
+    exact = [x for x in gmt.assumed_exact if x not in (*_POWERS, "a44", "added_mass_factor")]
+    interval, std = (gmt.value - below, gmt.value + above), (below + above) / (2 * NORMAL_95)
+    return gmt.model_copy(update={"interval": interval, "std": std, "assumed_exact": exact})
+
+
 def _judged(window: Window, result: FitResult) -> Window:
+    spans = [record.window for record in result.summary.records]
+    window = replace(window, span=(min(spans)[0], max(spans)[1]))
     notes, gmt = result.warnings, (result.derived | result.parameters)["gmt"]
     weak = [n for n in notes if n.code == "weak_excitation" and "roll_period" in n.parameters]
     # One leg that rolls is enough.
@@ -69,14 +95,19 @@ def _judged(window: Window, result: FitResult) -> Window:
         faults.append(gmt.withheld if gmt.withheld in _CAUSES else gmt.status)
     if faults:
         return replace(window, status=faults[0], notes=notes)
-    period, damping = result.derived["roll_period"], result.parameters["roll_damping_ratio"]
+    period = result.summary.records[0].derived["roll_period"]
+    damping = result.parameters["roll_damping_ratio"]
+    period_error = (period.std or 0) / period.value
+    is_shared = exact_inertia(gmt) is None or "prior" in codes
+    notes = [x for x in notes if x.code != "assumed_exact" or _POWERS.keys() & window.loading]
     return replace(
         window,
         status="ok",
-        gmt=gmt,
+        gmt=_with_the_load(gmt, window.loading),
+        scatter=2 * period_error * abs(gmt.value) if is_shared else gmt.std or 0,
         notes=notes,
         roll_period=period.value,
-        period_error=(period.std or 0) / period.value,
+        period_error=period_error,
         period_interval=period.interval,
         damping=damping if damping.interval else None,
     )
@@ -116,36 +147,66 @@ class Watch:
     def empty(self, end: float) -> Window:
         """The window that ends then, as it is with no data."""
         start = end - self.options.window
-        return Window(start, end, "too_little_data", loading=_loading(self.options, start, end))
+        return Window(start, end, "too_little_data", loading=loading_of(self.options, start, end))
+
+    def _part(self, log: Measurement, start: float, end: float) -> Measurement | None:
+        """With the channels that fill it, if the roll is one."""
+        part, step = log.between(start, end), float(np.median(np.diff(log.ts[:10_000])))
+        filled = (~np.isnan(part.values)).sum(axis=0) * step / (end - start) >= _LEAST_FILLED
+        if "roll" not in log.channels or not filled[log.channels.index("roll")]:
+            return None
+        options = part.options.model_copy(update={"vessel": {}})
+        return replace(part.only(filled), notices=(), options=options)
 
     def window(
         self, log: Measurement, end: float, last: Linearisation | None
     ) -> tuple[Window, Linearisation | None]:
         """The window that ends then, and the fit that the next may start from, as this does from
         `last`."""
-        window = replace(self.empty(end), epoch=log.epoch)
-        step = float(np.median(np.diff(log.ts[:10_000])))
-        part = log.between(window.start, end)
-        filled = (~np.isnan(part.values)).sum(axis=0) * step / self.options.window
-        if "roll" not in log.channels or filled[log.channels.index("roll")] < _LEAST_FILLED:
+        window = replace(self.empty(end), epoch=log.epoch, is_utc=log.is_utc)
+        if not (part := self._part(log, window.start, end)):
             return window, last
-        part, changes = part.only(filled >= _LEAST_FILLED), {"vessel": {}}
-        window = replace(window, motion=_motion(part))
         near = last if last and last.comparisons[0].record.readings == part.readings else None
         if near:
-            changes["band"] = near.comparisons[0].measured.band  # pyright: ignore[reportAttributeAccessIssue]
-        part = replace(part, notices=(), options=part.options.model_copy(update=changes))
-        vessel, plan = self.vessel, self.plan.model_copy(update={"notices": []})
+            band = near.comparisons[0].measured.band  # pyright: ignore[reportAttributeAccessIssue]
+            part = replace(part, options=part.options.model_copy(update={"band": band}))
+        plan = self.plan.model_copy(update={"notices": []})
         try:
-            loaded = vessel.replace(**window.loading)
-            request = Request.of(loaded, [part], plan)
+            request = Request.of(self.vessel.replace(**window.loading), [part], plan)
             # Another leg has another sea.
-            near = (
-                near if near and len(request.setup.records) == len(near.comparisons) == 1 else None
-            )
-            result = FitResult(*judged(request, lambda *_: None, near=near))
+            is_alike = near and len(request.setup.records) == len(near.comparisons) == 1
+            result = FitResult(*judged(request, lambda *_: None, near=near if is_alike else None))
         except (InputError, SimulationError) as error:
             note = Notice(code="failed", cause=str(error))
-            return replace(window, status="failed", notes=[note]), None
+            return replace(window, status="failed", notes=[note], motion=_motion(part)), None
         window = _judged(window, result)
+        window = replace(window, motion=_motion(part.between(*window.span or part.window)))
         return window, result.estimates.fit if window.gmt else None
+
+    def evidence(self, log: Measurement, window: Window, read: Window) -> float:
+        """The log likelihood ratio of a GM that has fallen since it was `read` to one that has
+        held, in a window that gives none."""
+        vessel = self.vessel.replace(**window.loading)
+        slope = float(vessel.value("gmt") * (vessel.natural_period("roll") / read.roll_period) ** 2)
+        damping = max(_MOST_DAMPING * (read.damping.value if read.damping else 0.08), 0.1)
+        others = [n for n in self.plan.free if not {"roll", None} & {*self._modes(n)}]
+        if not (part := self._part(log, *window.span or (window.start, window.end))):
+            return 0.0
+
+        def fitted(factors: tuple[float, float]) -> Any:
+            bounds = {"gmt": tuple(slope * x for x in factors), "roll_damping_ratio": (0, damping)}
+            changes = {"free": [*bounds, *others], "bounds": bounds, "priors": {}}
+            plan = self.plan.model_copy(update=changes)
+            setup = Request.of(vessel.replace(gmt=slope), [part], plan).setup
+            return solved(setup, lambda *_: None).optimum
+
+        try:
+            held, fallen = fitted(_HELD), fitted(_FALLEN)
+        except (InputError, SimulationError):
+            return 0.0
+        inflation = max(x.max() for x in fallen.inflations.values())
+        return float((held.white_loss - fallen.white_loss) / inflation)
+
+    def _modes(self, name: str) -> tuple:
+        described = self.vessel.described
+        return (name in described and described[name].modes) or (None,)

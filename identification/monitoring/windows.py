@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from diffsea.files import validated
 from identification.api import one_blas_thread
 from identification.case import FitOptions, MonitorOptions
 from identification.findings.registry import completed
-from identification.monitoring.alarms import with_alarms
+from identification.monitoring.alarms import with_alarm
 from identification.monitoring.history import Window
 from identification.monitoring.result import MonitorResult
 from identification.monitoring.watch import Source, Watch, check_records
@@ -92,6 +93,7 @@ def _monitor(
         pool.shutdown(wait=False, cancel_futures=True)
     if all(window.status == "failed" for window in windows):
         raise InputError(windows[0].notes[0].message)
-    windows = with_alarms(windows, options.least_gm)
+    for i, window in enumerate(windows):
+        windows[i] = with_alarm(window, windows[:i], partial(watch.evidence, log), options.least_gm)
     notices = completed([*watch.plan.notices, *log.notices, *fault_notices(log)])
     return MonitorResult(log.name, windows, options, watch.vessel, watch.plan, notices)

@@ -32,7 +32,7 @@ class Measurement:
 
     One of several legs or decays of a file names its `part`, and after the first has that one's
     number as `part_of`. `breaks` are the times at which a sensor was put down anew, and `unsure`
-    the sensors' numbers that the record must show for itself. `epoch` is as `Contents` has it.
+    the sensors' numbers that the record must show for itself. The clock is as `Contents` has it.
     `notches` are bands in rad/s that are left out, and `has_changed` says that it follows a change.
     """
 
@@ -56,6 +56,7 @@ class Measurement:
     breaks: tuple[float, ...] = ()
     unsure: tuple[str, ...] = ()
     epoch: float | None = None
+    is_utc: bool = False
     notches: tuple[tuple[float, float], ...] = ()
     has_changed: bool = False
 

@@ -97,6 +97,7 @@ def measurement_of(
         breaks=contents.breaks,
         unsure=unsure,
         epoch=contents.epoch,
+        is_utc=contents.is_utc,
     )
     if kind.needs_samples and not measurement.track.covers(*measurement.ts[[0, -1]]):
         raise InputError("the track does not cover the window. Extend it, or narrow `window`.")

@@ -37,8 +37,8 @@ class ForeignMoment(AbstractAlternative):
     }
 
     def propose(self, estimates: Estimates) -> Iterator[Proposal]:
-        for r in estimates.fit.fitted:
-            part, bands = estimates.fit.comparisons[r], {}
+        for part in (part for parts in estimates.fit.rolling() for part in parts):
+            r, bands = part.trial.number, {}
             if band := part.foreign_peak():
                 bands[f"every {2 * np.pi / np.mean(band):.3g} s"] = band
             if part.near_resonance() is not None and part.noise.structured.max() > STRUCTURED:

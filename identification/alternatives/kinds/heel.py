@@ -107,10 +107,10 @@ def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | N
     is_heeled = np.abs(_HEELS) > _LEAST
     logs = _log_density(bend - bends, np.hypot(std, _MEASURED_TO * bends))
     logs += np.log(by_radius * by_heel * is_heeled / by_heel[~is_heeled].sum() + 1e-300)
-    of_any_bend = special.logsumexp(_log_density(bend, np.hypot(std, SIZES / reach))) - np.log(
+    of_any_bend = np.logaddexp.reduce(_log_density(bend, np.hypot(std, SIZES.ravel() / reach))) - np.log(
         len(SIZES)
     )
-    log_odds = float(score.log_odds + special.logsumexp(logs) - of_any_bend)
+    log_odds = float(score.log_odds + np.logaddexp.reduce(logs, None) - of_any_bend)
 
     weights, records = special.softmax(logs), tuple(x.trial.number for x in parts)
     heel, radius, fall = (_mean_and_std(x, weights) for x in (np.abs(_HEELS), radii, falls / slope))

@@ -36,7 +36,7 @@ class RollBalance:
         series, step = sampling.series(record.values.T), period / _POINTS_A_PERIOD
         if sampling.step < step / 2:
             series = ndimage.gaussian_filter1d(series, 0.4 * step / sampling.step)
-        clock = sampling.step * np.arange(series.shape[1])
+        clock = sampling.step * np.arange(len(sampling.taper))
         at = step * np.arange(scipy.fft.prev_fast_len(int(clock[-1] / step), real=True))
         at = at + clock[-1] - at[-1]
         self.time, self.taper = np.interp(at, clock, sampling.times), np.zeros(len(at))

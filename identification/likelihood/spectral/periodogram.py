@@ -198,5 +198,7 @@ def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
     counts, band = np.pad(independent * sizes, (0, BINS - len(sizes))), (float(low), float(high))
     for start, end in record.notches:
         counts[(start < middles[rows]) & (middles[rows] < end)] = 0
+    if np.count_nonzero(counts) < len(sizes) / 2:
+        raise InputError("too few frequencies are left for a spectrum.")
     bins = Periodogram(sampling, middles[rows], widths[rows], counts, band, edges)
     return bins.of_transform(transform)

@@ -43,6 +43,7 @@ class Contents:
     `counts` are of what a log held. An IMU's has the rows in which it was `handled`, and the times
     at which it was put down anew as `breaks`. `heave_notice` says why there is no heave. `epoch`
     is the clock time at zero, in s since 1970, or since midnight where the log has no date.
+    Unless it `is_utc`, its zone is not known.
     """
 
     table: Table
@@ -55,6 +56,7 @@ class Contents:
     handled: np.ndarray | None = None
     breaks: tuple[float, ...] = ()
     epoch: float | None = None
+    is_utc: bool = False
 
     @staticmethod
     def of(columns: dict[str, np.ndarray], lines: np.ndarray, request: Request) -> "Contents":

@@ -44,7 +44,8 @@ def read_contents(source: Source, request: Request) -> Contents:
         raise InputError("forward_axis is for a raw IMU. Name its columns under `imu`.")
     clock = request.clock_of(table)
     ts = table.times(clock, options.units.get("time"))
-    return Contents(table, options, clock, ts, epoch=epoch_of(table, clock, ts))
+    epoch = epoch_of(table, clock, ts)
+    return Contents(table, options, clock, ts, epoch=epoch, is_utc=table.is_in_utc(clock))
 
 
 def _table(source: Source, request: Request) -> Table:

@@ -23,4 +23,14 @@ def read(path: Path, request: Request) -> Contents | None:
     unsigned = unsigned_heave(request.name, f"${log.sentence}") if log.withholds_heave else None
     clock = request.clock_of(log.table)
     ts = log.table.times(clock)
-    return Contents(log.table, options, clock, ts, notices, log.counts, unsigned, epoch=log.epoch)
+    return Contents(
+        log.table,
+        options,
+        clock,
+        ts,
+        notices,
+        log.counts,
+        unsigned,
+        epoch=log.epoch,
+        is_utc=log.is_utc,
+    )

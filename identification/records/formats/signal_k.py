@@ -134,5 +134,6 @@ def read(path: Path, request: Request) -> Contents | None:
         notices=[Notice(code="log_quality", cause=cause)] if counts["malformed"] else [],
         counts=dict(+counts),
         epoch=float(stamps[0]),
+        is_utc=True,
         heave_notice=unsigned_heave(request.name, "Signal K") if is_unsigned else None,
     )

@@ -113,6 +113,12 @@ class Clock:
         since = stamp if isinstance(stamp, pd.Timedelta) else stamp - stamp.normalize()
         return since.total_seconds() + float(self._first)
 
+    @property
+    def is_utc(self) -> bool:
+        """Whether that is. The sentences' own times are."""
+        has_own = self._stamps is None or len(self._gps)
+        return bool(has_own) or cells.has_zone(pd.Series([self._first_stamp]))
+
     def _stamps_at(self, lines: np.ndarray) -> np.ndarray:
         assert self._stamps is not None
         return _past_midnight(self._stamps.reindex(lines.astype(int)).to_numpy())

@@ -25,6 +25,7 @@ class Log:
     counts: dict[str, int]
     withholds_heave: bool
     epoch: float | None
+    is_utc: bool
 
 
 def is_log(path: Path) -> bool:
@@ -139,4 +140,4 @@ def read_log(path: Path, with_doubtful_heave: bool, time_unit: str | None = None
     counts = {name: n for name, n in sentences.counts.items() if n and not name.startswith("$")}
     table = Table(pd.DataFrame(columns, index=lines.astype(int)))
     withholds_heave = (has_heave or kind == "PASHR") and "heave [m]" not in columns
-    return Log(table, kind, counts, withholds_heave, clock.epoch)
+    return Log(table, kind, counts, withholds_heave, clock.epoch, clock.is_utc)
