@@ -66,7 +66,7 @@ def main(hours=100, falls=100, first=0):
     if falls:
         print(
             f"Of {falls} falls, {np.sum(delays <= 600)} raise an alarm within 10 minutes, and "
-            f"{np.sum(delays <= 900)} within 15. The median is {np.median(delays) / 60:.1f} minutes."
+            f"{np.sum(delays <= 900)} within 15. The median is {np.median(delays):.0f} s."
         )
     if hours:
         windows = [window for own, _ in logs for window in own]

@@ -67,8 +67,8 @@ def log(spells, seed, gmt=lambda t: 0.8 * SCALE + 0 * t, odd=False, **changes):
 
 
 def at_random(seed, hours):
-    """Spells of a quarter of an hour to an hour. Each ends in a turn or a change of the sea. A fifth
-    of the turns are into head seas, and a third of the seas are slight."""
+    """Spells of a quarter of an hour to an hour. Each ends in a turn or a change of the sea. A
+    fifth of the turns are into head seas, and a third of the seas are slight."""
     rng, spells, heading, speed, trains = np.random.default_rng([seed, 3]), [], 0.0, 0.0, []
     while sum(x.seconds for x in spells) < 3600 * hours:
         if not spells or spells[-1].turn > 200:

@@ -13,6 +13,8 @@ from identification.likelihood.comparison import Leftovers
 _FAR = 0.1
 # A shift of this share of its half-width would cost an interval 3% of its coverage.
 _SLIGHT = 0.25
+# Any real record has a smaller structured misfit than this, and many a larger model halves that.
+_PLAIN = STRUCTURED / 4
 # The least log odds at which one is tried, where no score can be trusted.
 _LONG_SHOT = -5.0
 
@@ -24,9 +26,9 @@ def leaves_noise(after: Sequence[Leftovers]) -> bool:
 
 
 def _explains(before: Sequence[Leftovers], after: Sequence[Leftovers], shift: float) -> bool:
-    """If it leaves little but noise; or if it halves the rest, and moves an estimate far."""
-    is_halved = np.hstack(after)[0].mean() <= np.hstack(before)[0].mean() / 2
-    return leaves_noise(after) or bool(shift > _FAR and is_halved)
+    """If it leaves little but noise; or if it halves a plain misfit, and moves an estimate far."""
+    misfit, left = (np.hstack(x)[0].mean() for x in (before, after))
+    return leaves_noise(after) or bool(shift > _FAR and misfit > max(2 * left, _PLAIN**2))
 
 
 def _is_worth_a_fit(estimates: Estimates, chosen: Sequence[Proposal]) -> bool:

@@ -13,11 +13,10 @@ from identification.alternatives.choice import chosen_of, is_a_guess, is_confirm
 from identification.alternatives.doubts import Rival, allowed_for, rivals_of
 from identification.alternatives.scoring import Score
 from identification.estimates.estimates import Estimates
-from identification.estimates.linearisation import Linearisation
-from identification.problem.setup import Setup
 from identification.summary import Notice
 
-Refit = Callable[[Setup, Linearisation | None], Estimates]
+Refit = Callable[..., Estimates]
+"""Takes a setup, and the keywords of `solved`."""
 MOST_FITS = 10
 
 
@@ -76,7 +75,8 @@ class _Examination:
         try:
             for proposal in chosen:
                 setup = proposal.enlarged(setup) if proposal.enlarged else setup
-            larger = self.refit(setup, smaller.fit if all(x.is_near for x in chosen) else None)
+            near = smaller.fit if all(x.is_near for x in chosen) else None
+            larger = self.refit(setup, near=near, smaller=smaller.fit)
         except (InputError, SimulationError):
             return None
         if is_confirmed(chosen, smaller, larger):

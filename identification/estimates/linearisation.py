@@ -1,7 +1,7 @@
 """A fit near its optimum, on the host: by its unknowns, and by its fixed inputs too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -179,17 +179,22 @@ class Linearisation:
 
 def solved(
     setup: Setup,
-    progress: Progress,
+    progress: Progress | None = None,
     near: Linearisation | None = None,
     optimiser: Any = None,
+    smaller: Linearisation | None = None,
 ) -> Linearisation:
     """`solve`'s search, driven from the host so that only the likelihoods are compiled.
 
-    It starts from the fit of a like problem, if one is `near`. It takes a finer time step while
-    that is too long.
+    It starts from the fit of a like problem, if one is `near`; or else anew, with what a `smaller`
+    model of the same records has settled. It takes a finer time step while that is too long.
     """
     objective, warm = objective_of(setup), None
     space = objective.space
+    if smaller and len(smaller.comparisons) == len(objective.terms):
+        pairs = zip(objective.terms, smaller.comparisons, strict=True)
+        terms = [replace(x, likelihood=x.likelihood.knowing(fit.numbers)) for x, fit in pairs]
+        objective = replace(objective, terms=tuple(terms))
     if near:
         first = by_name(space.layout, space.values(objective.guess))
         first |= {n: x for n, x in near.named.items() if np.shape(first.get(n, [])) == np.shape(x)}

@@ -29,10 +29,6 @@ _WITHHOLDING = (
 _WARNING = (heel_notices, record_checks.check_records, diagnostics.diagnose)
 
 
-def _is_sound(estimates: Estimates) -> bool:
-    return bool(estimates.fit.optimum.converged) and not any(plausibility.implausible(estimates))
-
-
 def _withheld(estimates: Estimates, found: Sequence[Withholding]) -> tuple[Estimates, list[Notice]]:
     notices = []
     for notice, modes, records in found:
@@ -45,22 +41,30 @@ def _withheld(estimates: Estimates, found: Sequence[Withholding]) -> tuple[Estim
 
 def judged(
     request: Request,
-    progress: Progress,
+    progress: Progress = lambda *_: None,
     optimiser: Any = None,
     alternatives: Sequence[AbstractAlternative] = (),
     near: Linearisation | None = None,
+    needs_resonance: bool = False,
 ) -> tuple[Summary, Estimates]:
-    """Solve, try the alternatives, and check what is left. `near` is a like problem's fit."""
+    """Solve, try the alternatives, and check what is left. `near` is a like problem's fit.
 
-    def refit(setup: Setup, near: Linearisation | None, optimiser: Any = None) -> Estimates:
-        fit = solved(setup, progress, near, optimiser)
+    If it `needs_resonance`, no larger model is tried in search of one.
+    """
+
+    def is_sound(estimates: Estimates) -> bool:
+        checks = [plausibility.implausible, *[plausibility.without_resonance] * needs_resonance]
+        return bool(estimates.fit.optimum.converged) and not any(any(x(estimates)) for x in checks)
+
+    def refit(setup: Setup, **start: Any) -> Estimates:
+        fit = solved(setup, progress, **start)
         progress("working out the intervals", 0, float("nan"))
         return Estimates(fit)
 
     beforehand = voyage_notices(request.setup)
     progress("compiling", 0, float("nan"))
-    first = refit(request.setup, near, optimiser)
-    estimates, larger = examined(first, [*shipped(), *alternatives], refit, _is_sound)
+    first = refit(request.setup, near=near, optimiser=optimiser)
+    estimates, larger = examined(first, [*shipped(), *alternatives], refit, is_sound)
     larger += [(x, SIX_MODES * (x.code == CONTRADICTORY)) for x in beforehand]
     fitted = estimates.fit.fitted
     estimates, notices = _withheld(estimates, [Withholding(*x, fitted) for x in larger])

@@ -35,9 +35,8 @@ def _mismatches(comparisons: Sequence[Comparison]) -> Iterator[Notice]:
             by_remedy.setdefault(remedy, []).append(f"{listed(left)} in {x.record.name}")
     for remedy, findings in by_remedy.items():
         cause = (
-            f"Some motion is left over that is not noise: {'; '.join(findings)}. If that is the "
-            "model's error and not the sensor's, the estimates may be off by more than their "
-            "intervals."
+            f"Some motion is left over that is not noise: {'; '.join(findings)}. The intervals "
+            "are wider for it."
         )
         yield Notice(code="model_mismatch", cause=cause, remedy=remedy)
 
@@ -108,7 +107,7 @@ def _large(comparison: Comparison) -> Iterator[Notice]:
             remedy = "Set `restoring`, free roll_cubic_stiffness, or use a gentler stretch."
             yield Notice(
                 code="large_angles",
-                cause=f"In {record.name}, {mode} reaches {largest:.0f} degrees, where the "
-                "restoring is not the model's, so the fit gives a mean GM and not the initial one.",
+                cause=f"In {record.name}, {mode} reaches {largest:.0f} degrees, which is past the "
+                "range of the model's restoring.",
                 remedy=remedy * (mode == "roll" and not is_cubic),
             )

@@ -66,10 +66,6 @@ _OTHERS = {
         "An estimated sea that cannot be is withheld",
         "The record is too slight or too slowly sampled to show the waves.",
     ),
-    "other_draught": Finding(
-        "Records with different databases share the hull's errors",
-        "Calibrate near the draught at which she sails, or fit this record alone to compare.",
-    ),
     "parametric_roll": Finding("The waves may pump up a roll that the fit leaves out"),
     "coefficients": Finding("A six-mode vessel's database is in doubt"),
     "short_waves": Finding("The sample level does not resolve the sea"),

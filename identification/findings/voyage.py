@@ -13,7 +13,7 @@ _CODES |= {ContradictionWarning: CONTRADICTORY, ParametricRollWarning: "parametr
 
 
 def voyage_notices(setup: Setup) -> list[Notice]:
-    """The vessel's own warnings, and that of a calibration at another draught."""
+    """The vessel's own warnings."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         for trial, indices in zip(setup.trials, setup.indices, strict=True):
             own = (setup.unknowns[i] for i in indices)
@@ -26,12 +26,4 @@ def voyage_notices(setup: Setup) -> list[Notice]:
                 vessel.check_sea(waves)
                 vessel.check_voyage(waves, record.track, record.options.kind.needs_samples)
     found = [(_CODES[w.category], str(w.message)) for w in caught if w.category in _CODES]
-    notices = [Notice(code=code, cause=words[0].upper() + words[1:]) for code, words in found]
-    trusted = [trial.measurement for trial in setup.trials if trial.hull_error]
-    if len({str(record.options.vessel.get("database")) for record in trusted}) > 1:
-        cause = (
-            "The hull's errors are taken to be the same in each record's database. At another "
-            "draught they are only partly so, and GM's interval may be too narrow."
-        )
-        notices.append(Notice(code="other_draught", cause=cause))
-    return notices
+    return [Notice(code=code, cause=words[0].upper() + words[1:]) for code, words in found]

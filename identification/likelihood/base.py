@@ -108,6 +108,10 @@ class AbstractLikelihood(eqx.Module):
         """Changes to their first guesses that lead to different optima."""
         return [{}]
 
+    def knowing(self, numbers: Numbers) -> "AbstractLikelihood":
+        """Without the variants that these numbers, from a smaller model's fit, rule out."""
+        return self
+
     def warm_ups(self, shown: Sequence[Oscillator], is_cold: bool) -> Any:
         """The focus of each short descent that leads into the right valley, or else infinity.
 

@@ -23,8 +23,8 @@ _RECENT = 5
 _RAISED, _ENDED = 9.0, -3.0
 # Wind and the trim of the load may heel a hull by this many rad.
 _USUAL_HEEL = np.radians(5)
-Evidence = Callable[[Window, Window], float]
-"""For a window with no GM, and the last that had one: how much likelier a lower GM is."""
+Evidence = Callable[[Window, Window, bool], float]
+"""As `Watch.evidence`, of one log."""
 
 
 def _has_listed(window: Window, read: Sequence[Window]) -> bool:
@@ -45,8 +45,8 @@ def sign_of(window: Window, earlier: Sequence[Window], evidence: Evidence) -> st
         return "list"
     if window.gmt or not read:
         return ""
-    odds = evidence(window, read[-1]) if window.motion else 0.0
-    was_raised = (earlier[-1].alarm and not earlier[-1].gmt) or read[-1].alarm == LOW
+    was_raised = bool(earlier[-1].alarm and not earlier[-1].gmt) or read[-1].alarm == LOW
+    odds = evidence(window, read[-1], was_raised) if window.motion else 0.0
     if odds < (_ENDED if was_raised else _RAISED) or not np.isfinite(odds):
         return ""
     usual, now = read[-1].motion, window.motion

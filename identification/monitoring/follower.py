@@ -12,12 +12,11 @@ import numpy as np
 from diffsea import InputError
 from diffsea.base import StillRecordError
 from identification.case import FitCase
-from identification.estimates.linearisation import Linearisation
 from identification.findings.registry import completed
 from identification.monitoring.alarms import Evidence, with_alarm
 from identification.monitoring.backlog import WILD, Backlog
 from identification.monitoring.history import Window
-from identification.monitoring.watch import Source, Watch
+from identification.monitoring.watch import Last, Source, Watch
 from identification.problem.preparation import with_free_sensors
 from identification.records.formats.contents import Contents
 from identification.records.measurement import Measurement
@@ -53,7 +52,7 @@ class Follower:
         self.record = with_free_sensors(record, case.fit)
         self.end, self.due, self.latest, self.earlier = math.nan, 0.0, -math.inf, earlier
         self.watch: Watch | None = None
-        self._last: Linearisation | None = None
+        self._last: Last | None = None
         self._of_the_log: list[Notice] = []
         self._is_checked = False
 

@@ -27,7 +27,8 @@ class Window:
     the clock time at zero, in s since 1970 or since midnight, if the log has one.
 
     `span` is the part of it that was fitted, which after a change is what follows. `scatter` is
-    GM's standard error in m without what all windows share, such as that of the inertia.
+    GM's standard error in m without what all windows share, such as that of the inertia. With no
+    GM, `likeliest` holds the period and the damping ratio at which the fit ended.
     """
 
     start: float
@@ -46,6 +47,7 @@ class Window:
     is_utc: bool = False
     span: tuple[float, float] | None = None
     scatter: float = np.nan
+    likeliest: tuple[float, float] | None = None
 
     @property
     def codes(self) -> list[str]:
@@ -74,8 +76,8 @@ class Live:
 
 @dataclass(frozen=True, repr=False)
 class History:
-    """GM over a log. `vessel` holds the values assumed where no loading changes them. A live one has
-    none until it has closed a window."""
+    """GM over a log. `vessel` holds the values assumed where no loading changes them. A live one
+    has none until it has closed a window."""
 
     name: str
     windows: list[Window]

@@ -77,7 +77,7 @@ class Logbook:
         return json.dumps(json.loads(str(row.to_json(orient="records")))[0])
 
     def write(self, table: str | None = None, error: str = "", has_ended: bool = False) -> None:
-        """The page as things now stand. Until a window closes, any `gm.csv` there stays as it is."""
+        """The page as things now stand. Until a window closes, any `gm.csv` stays as it is."""
         state, options = self.state, self.history.options
         state.windows = [against_limit(x, options.least_gm) for x in state.windows]
         due = options.window if self._is_waiting else options.stride

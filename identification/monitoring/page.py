@@ -31,7 +31,7 @@ from identification.report.templates import render_template
 
 _ROUND_STEPS = 60 * np.array([1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720])
 # What stands in a window's row. `gm.csv` has the keys.
-_BRIEFLY = {
+_ROW_WORDS = {
     "ok": "good",
     "too_little_data": "too little data",
     "not_converged": "no fit",
@@ -110,10 +110,11 @@ def _facts(result: History) -> dict[str, str]:
     dates = [facts.logged_day(x.epoch, x.end) for x in result.windows]
     given = case and (case.records[0].date or case.date)
     vessel, name = result.vessel, case.name if case else None
+    span = f"from {result.clock(first.start)} to {result.clock(last.end)}{result.zone}"
     return {
         "Vessel": vessel_of(vessel, name, result.fit_options.filled) if vessel else name or "",
         "Date": day(given) if given else facts.few(filter(None, dates)) or "not given",
-        "Record": f"{result.name}, from {result.clock(first.start)} to {result.clock(last.end)}{result.zone}",
+        "Record": f"{result.name}, {span}",
     }
 
 
@@ -129,7 +130,7 @@ def render(result: History) -> str:
         "monitor.html.jinja",
         title=title_of(result.source, result.name),
         facts=_facts(result),
-        briefly=lambda code: _BRIEFLY.get(code, code.replace("_", " ")),
+        row_words=lambda code: _ROW_WORDS.get(code, code.replace("_", " ")),
         result=result,
         level=level,
         headline=headline,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from identification.problem import trust
 from identification.problem.plan import Plan
 from identification.problem.preparation import prepare, with_guesses
 from identification.problem.request import Request
-from identification.problem.setup import own_values
+from identification.problem.setup import Setup, own_values
 from identification.records.measurement import Measurement
 from identification.records.record import Record
 from identification.result import FitResult
@@ -37,6 +37,13 @@ _HELD, _FALLEN = (0.8, 1.5), (0.02, 0.65)
 # A damping that rose further than this, over the last reading's, could hide any resonance.
 _MOST_DAMPING = 2.5
 Source = AbstractVessel | Mapping[str, Any]
+
+
+class Last(NamedTuple):
+    """The last window's fit, and how many windows on end have given no GM."""
+
+    fit: Linearisation
+    unread: int
 
 
 def check_records(records: Sequence[Record], freed: FitOptions) -> None:
@@ -67,6 +74,13 @@ def _motion(part: Measurement) -> tuple[float, float, float]:
     return float(heel), float(sizes[roll]), float(sizes[others[0]]) if others else np.nan
 
 
+def _has_the_legs(fit: Linearisation, setup: Setup) -> bool:
+    """Whether its records are earlier stretches of the same legs. Another leg has another sea."""
+    theirs, ours = fit.setup.records, setup.records
+    pairs = zip(theirs, ours, strict=False)
+    return len(theirs) == len(ours) and all(b.window[0] < a.window[1] for a, b in pairs)
+
+
 def _with_the_load(gmt: Estimate, loading: Collection[str]) -> Estimate:
     """Its interval allows for an inertia that moves with the load, unless a loading gives it."""
     power = sum(x * gmt.elasticities.get(name, 0) for name, x in _POWERS.items())
@@ -93,10 +107,11 @@ def _judged(window: Window, result: FitResult) -> Window:
     faults = [code for code in _DISQUALIFYING if code in codes]
     if gmt.status in ("unidentifiable", "at_bound"):
         faults.append(gmt.withheld if gmt.withheld in _CAUSES else gmt.status)
-    if faults:
-        return replace(window, status=faults[0], notes=notes)
     period = result.summary.records[0].derived["roll_period"]
     damping = result.parameters["roll_damping_ratio"]
+    if faults:
+        likeliest = (period.value, damping.value) if result.converged else None
+        return replace(window, status=faults[0], notes=notes, likeliest=likeliest)
     period_error = (period.std or 0) / period.value
     is_shared = exact_inertia(gmt) is None or "prior" in codes
     notes = [x for x in notes if x.code != "assumed_exact" or _POWERS.keys() & window.loading]
@@ -158,37 +173,43 @@ class Watch:
         options = part.options.model_copy(update={"vessel": {}})
         return replace(part.only(filled), notices=(), options=options)
 
-    def window(
-        self, log: Measurement, end: float, last: Linearisation | None
-    ) -> tuple[Window, Linearisation | None]:
-        """The window that ends then, and the fit that the next may start from, as this does from
-        `last`."""
+    def window(self, log: Measurement, end: float, last: Last | None) -> tuple[Window, Last | None]:
+        """The window that ends then, and what the next may start from, as this does from `last`."""
         window = replace(self.empty(end), epoch=log.epoch, is_utc=log.is_utc)
         if not (part := self._part(log, window.start, end)):
             return window, last
-        near = last if last and last.comparisons[0].record.readings == part.readings else None
+        # While no GM can be read, a whole search is made once in each window's length.
+        if last and last.unread * self.options.stride >= self.options.window:
+            last = None
+        near = last.fit if last and last.fit.setup.records[0].readings == part.readings else None
         if near:
             band = near.comparisons[0].measured.band  # pyright: ignore[reportAttributeAccessIssue]
             part = replace(part, options=part.options.model_copy(update={"band": band}))
         plan = self.plan.model_copy(update={"notices": []})
         try:
             request = Request.of(self.vessel.replace(**window.loading), [part], plan)
-            # Another leg has another sea.
-            is_alike = near and len(request.setup.records) == len(near.comparisons) == 1
-            result = FitResult(*judged(request, lambda *_: None, near=near if is_alike else None))
+            near = near if near and _has_the_legs(near, request.setup) else None
+            unread = last.unread if last and near else 0
+            result = FitResult(*judged(request, near=near, needs_resonance=unread > 0))
         except (InputError, SimulationError) as error:
             note = Notice(code="failed", cause=str(error))
             return replace(window, status="failed", notes=[note], motion=_motion(part)), None
-        window = _judged(window, result)
+        window, fit = _judged(window, result), result.estimates.fit
         window = replace(window, motion=_motion(part.between(*window.span or part.window)))
-        return window, result.estimates.fit if window.gmt else None
+        is_of_use = window.gmt or (fit.optimum.converged and fit.rolling())
+        return window, Last(fit, 0 if window.gmt else unread + 1) if is_of_use else None
 
-    def evidence(self, log: Measurement, window: Window, read: Window) -> float:
+    def evidence(self, log: Measurement, window: Window, read: Window, is_raised: bool) -> float:
         """The log likelihood ratio of a GM that has fallen since it was `read` to one that has
-        held, in a window that gives none."""
+        held, in a window that gives none. It is zero if the likeliest of all is one that held,
+        unless an alarm `is_raised`, which only evidence can end."""
         vessel = self.vessel.replace(**window.loading)
         slope = float(vessel.value("gmt") * (vessel.natural_period("roll") / read.roll_period) ** 2)
         damping = max(_MOST_DAMPING * (read.damping.value if read.damping else 0.08), 0.1)
+        period, ratio = window.likeliest or (np.nan, np.nan)
+        has_held = _HELD[0] < (read.roll_period / period) ** 2 < _HELD[1] and ratio < damping
+        if has_held and not is_raised:
+            return 0.0
         others = [n for n in self.plan.free if not {"roll", None} & {*self._modes(n)}]
         if not (part := self._part(log, *window.span or (window.start, window.end))):
             return 0.0
@@ -198,7 +219,7 @@ class Watch:
             changes = {"free": [*bounds, *others], "bounds": bounds, "priors": {}}
             plan = self.plan.model_copy(update=changes)
             setup = Request.of(vessel.replace(gmt=slope), [part], plan).setup
-            return solved(setup, lambda *_: None).optimum
+            return solved(setup).optimum
 
         try:
             held, fallen = fitted(_HELD), fitted(_FALLEN)

@@ -35,6 +35,8 @@ def fitted_case(result: Answer, folder: Path) -> dict[str, str | bytes]:
         case["vessel"] = filled | case["vessel"]
         case["fit"] = _fit_table(setup.options)
     case["vessel"].pop(DRAUGHT, None)
+    if "bmt" in setup.options.supplied:
+        case["vessel"]["restoring"] = "wall_sided"
     estimates = result.summary.parameters | result.summary.nuisances
     fitted = {name: estimate.value for name, estimate in estimates.items()}
     shared = {name: x for name, x in fitted.items() if name in setup.vessel.described}
@@ -57,8 +59,8 @@ def fitted_case(result: Answer, folder: Path) -> dict[str, str | bytes]:
         changes |= {n: x for n, x in own.items() if n in trial.subject.vessel.described}
         has = trial.subject.vessel.given()
         displaced = has.keys() - overlay(dict.fromkeys(has, 0), first).keys() - shared.keys()
-        kept = {name: float(has[name]) for name in has if name in first or name in displaced}
-        if changes := kept | changes:
+        carried = {name: float(has[name]) for name in has if name in first or name in displaced}
+        if changes := carried | changes:
             section["vessel"] = overlay(section.get("vessel", {}), lower_case(changes))
         found = result.estimates.fit.comparisons[trial.number].numbers
         attached = {n: found[n] for n in trial.subject.given() if "." in n}
@@ -123,9 +125,9 @@ def _from_objects(result: Answer, files: dict[str, str | bytes]) -> dict[str, An
         files["gz.csv"], case["vessel"]["gz_file"] = case["vessel"].pop("gz").to_csv(), "gz.csv"
     for r, trial in enumerate(setup.trials):
         record = trial.measurement
-        kept = {"sea", "vessel", "free", "priors", "fit_delay", "band", "is_held_out"}
-        kept |= {"condition", "date"}
-        section = record.options.model_dump(include=kept, exclude_defaults=True, by_alias=True)
+        keys = {"sea", "vessel", "free", "priors", "fit_delay", "band", "is_held_out"}
+        keys |= {"condition", "date"}
+        section = record.options.model_dump(include=keys, exclude_defaults=True, by_alias=True)
         section |= {"file": series_name(r), "window": list(record.window)}
         if record.options.probes:
             section["sea"] = "waves"

@@ -27,8 +27,9 @@ def log():
     return sea_logs.log([Train(1.2, 6, 115, 25)], 2, 0.0, 3600, rate=2, gmt=falling)
 
 
-def case_for(folder, file, **record):
-    tables = {"vessel": GUESS, "monitor": {"window": 900, "step": 900, "least_gm": 0.7}}
+def case_for(folder, file, least_gm=0.7, silence=600, **record):
+    options = {"window": 900, "step": 900, "least_gm": least_gm, "silence": silence}
+    tables = {"vessel": GUESS, "monitor": options}
     tables["records"] = [{"file": file, "sea": "unknown"} | record]
     (folder / "case.toml").write_text(tomli_w.dumps(tables))
     return folder / "case.toml"
@@ -54,7 +55,7 @@ def test_a_piped_log_gives_the_batch_runs_gm_and_goes_on_after_a_restart(log, tm
         assert list(found) == list(whole) and list(found["time [s]"]) == [900, 1800, 2700, 3600]
         assert found["gmt [m]"].between(whole["gmt_low [m]"], whole["gmt_high [m]"]).all()
         assert list(found["alarm"].fillna("")) == ["", "", "below_least_gm", "below_least_gm"]
-    assert set(whole["inertia"]) == {"roll inertia taken as exact"}
+    assert set(whole["inertia"]) == {"uncertainty included"}
     np.testing.assert_allclose(whole["roll_damping_ratio"], 0.08, rtol=0.35)
     assert "4 of 4 windows are usable" in (tmp_path / "out/report.html").read_text()
 
@@ -115,6 +116,85 @@ def test_a_file_is_followed_as_it_grows_and_when_it_is_replaced(log, tmp_path):
     finally:
         guard.cancel()
     np.testing.assert_allclose(result.table["gmt [m]"], [0.8, 0.8, 0.6, 0.6], rtol=0.05)
+
+
+def followed(folder, count):
+    """The rows that a run on the file gives, up to this many; or until the log stands still."""
+    rows = []
+
+    def each(line):
+        rows.append(json.loads(line))
+        if len(rows) == count or rows[-1]["alarm"] == "log_silent":
+            raise KeyboardInterrupt
+
+    identification.follow(case_for(folder, "log.csv", silence=2), folder / "out", each=each)
+    return [(row["time [s]"], row["alarm"]) for row in rows]
+
+
+def test_a_restart_after_a_rotation_enters_no_row_twice(log, tmp_path):
+    path, rows = tmp_path / "log.csv", []
+    log[:1900].to_csv(path, index=False)
+
+    def rotate(line):
+        rows.append(line)
+        if len(rows) == 2:
+            raise KeyboardInterrupt
+        log[1900:3700].to_csv(tmp_path / "next.csv", index=False)
+        (tmp_path / "next.csv").replace(path)
+
+    identification.follow(case_for(tmp_path, "log.csv"), tmp_path / "out", each=rotate)
+    assert followed(tmp_path, 1)[0][1] == "log_silent"
+    assert list(pd.read_csv(tmp_path / "out/gm.csv")["time [s]"]) == [900, 1800]
+
+
+def test_a_restart_reads_a_file_that_was_cut_short_and_has_no_header(log, tmp_path):
+    log[:1900].to_csv(tmp_path / "log.csv", index=False)
+    assert followed(tmp_path, 1) == [(900, "")]
+    log[3600:5500].to_csv(tmp_path / "log.csv", index=False, header=False)
+    assert (2700, "below_least_gm") in followed(tmp_path, 3)
+
+
+@pytest.mark.parametrize("count", [4, 40])
+def test_stamps_a_year_ahead_do_not_move_the_time(log, tmp_path, count):
+    spoiled = log[:3700].copy()
+    spoiled.iloc[2000 : 2000 + count, 0] += 365 * 86400
+    found = piped(tmp_path, spoiled.to_csv(index=False))
+    assert list(found["time [s]"]) == [900, 1800] and set(found["status"]) == {"ok"}
+
+
+def test_stamps_that_stick_raise_the_alarm_by_the_wall_clock(log, tmp_path):
+    log[:200].to_csv(path := tmp_path / "log.csv", index=False)
+    is_over = threading.Event()
+
+    def write():
+        while not is_over.wait(0.1):
+            log[200:205].assign(**{"time [s]": 100.0}).to_csv(
+                path, mode="a", index=False, header=False
+            )
+
+    threading.Thread(target=write).start()
+    try:
+        assert followed(tmp_path, 1)[0][1] == "log_silent"
+    finally:
+        is_over.set()
+    assert "ALARM: the log has stood still" in (tmp_path / "out/report.html").read_text()
+
+
+def test_a_new_limit_applies_at_once_and_a_new_run_is_not_green_until_it_reads(log, tmp_path):
+    log[:1900].to_csv(tmp_path / "log.csv", index=False)
+    alarms, page = [], tmp_path / "out/report.html"
+
+    def each(line):
+        alarms.append(json.loads(line)["alarm"])
+        if len(alarms) > 1:
+            raise KeyboardInterrupt
+        case_for(tmp_path, "log.csv", least_gm=0.9)
+
+    identification.follow(case_for(tmp_path, "log.csv", 0.3), tmp_path / "out", each=each)
+    assert alarms == ["", "below_least_gm"]
+    assert "ALARM: GM is below the least GM of 0.9 m" in page.read_text()
+    assert list(piped(tmp_path, log[:100].to_csv(index=False))["alarm"]) == [""]
+    assert 'class="verdict caution" id="verdict"' in page.read_text()
 
 
 def test_what_is_no_log_is_refused(tmp_path):

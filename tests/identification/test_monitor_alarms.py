@@ -6,8 +6,9 @@ import pytest
 
 import diffsea
 from identification import Record, monitor
+from identification.monitoring.past import past_alarms
 from identification.monitoring.verdict import verdict
-from tests import hulls, sea_logs, spoiled
+from tests import hulls, sea_logs, spoiled, spoiled_loads, voyages
 from tests.sea_logs import BOAT, Train
 
 SEA = [Train(1.2, 6.0, 110, 20)]
@@ -32,7 +33,7 @@ def test_a_gm_that_falls_out_of_the_waves_reach_is_an_alarm(tmp_path):
     result = monitored(stepped(0.8, 0.8, 0.5, 0.05, 0.05))
     assert list(result.table["alarm"]) == ["", "", "", "roll_faded", "roll_faded"]
     level, text = verdict(result)
-    assert level == "bad" and text.startswith("ALARM: since 1 h, the roll has faded")
+    assert level == "bad" and text.startswith("ALARM: since 1 h 20 min, the roll has faded")
     assert "GM is not known now. The last reading is 40 min old" in text
     assert "has fallen from 0.8" in text and "between 20 min and 1 h." in text
     result.save(tmp_path)
@@ -43,7 +44,7 @@ def test_a_window_under_the_limit_is_never_green(tmp_path):
     result = monitored(stepped(0.8, 0.3))
     assert list(result.table["alarm"]) == ["", "below_least_gm"]
     rows = result.save(tmp_path).read_text().split('<span class="status ')[1:]
-    assert [row.partition('"')[0] for row in rows] == ["identified", "unidentifiable"]
+    assert [row.partition('"')[0] for row in rows] == ["unidentifiable", "identified"]
 
 
 def test_a_steady_log_is_green_and_a_harbour_is_no_alarm():
@@ -60,6 +61,59 @@ def test_a_list_with_a_falling_gm_is_an_alarm():
     table = stepped(0.8, 0.55)
     table.loc[6000:, "roll [rad]"] += np.radians(7) * np.minimum(np.arange(6001) / 300, 1)
     assert list(monitored(table).table["alarm"]) == ["", "list"]
+
+
+def test_the_present_sets_the_colour_and_a_past_alarm_has_its_own_line():
+    result = monitored(stepped(0.8, 0.3, 0.8, 0.8))
+    level, text = verdict(result)
+    assert level == "good" and text.startswith("GM is 0.") and "no fall" not in text
+    assert "dipped from 0." in text
+    (line,) = past_alarms(result)
+    assert line.startswith("Alarm from 40 min to 1 h: GM was below the least GM, down to 0.3")
+
+
+def test_a_fall_after_the_first_window_is_a_fall():
+    level, text = verdict(monitored(stepped(0.8, 0.5, 0.5, 0.5)))
+    assert level == "caution" and "GM has fallen from 0." in text
+
+
+def test_the_interval_allows_for_an_inertia_that_moves_with_the_load():
+    table = stepped(0.8, 0.8)
+    lighter = diffsea.LocalWaveVessel(**BOAT).replace(roll_inertia=0.72 * BOAT["roll_inertia"])
+    found = monitored(table, lighter).table
+    assert (found["gmt [m]"] < 0.65).all() and (found["gmt_high [m]"] > 0.8).all()
+    assert (found["gmt_high [m]"] - found["gmt_low [m]"] < 0.5).all()
+    assert (found["roll_period_high [s]"] < 1.04 * found["roll_period_low [s]"]).all()
+
+
+def test_with_the_defaults_a_fall_under_the_limit_is_an_alarm_within_ten_minutes():
+    table = sea_logs.log(SEA, 3, 0.0, 2400, gmt=lambda t: np.where(t < 1830, 0.8, 0.3))
+    found = monitor(diffsea.LocalWaveVessel(**BOAT), Record(table, "unknown"), least_gm=0.35).table
+    assert found["alarm"].iloc[0] == "" and found["alarm"].iloc[-1] != ""
+
+
+@pytest.mark.slow
+def test_a_lolling_vessel_is_an_alarm_in_every_window():
+    table = spoiled_loads.barge(np.random.default_rng(0), -0.2).table
+    found = monitored(table, diffsea.LocalWaveVessel(**spoiled_loads.BARGE)).table
+    assert (found["alarm"] != "").all() and not (found["gmt [m]"] > 0).any()
+
+
+@pytest.mark.slow
+def test_a_gm_that_is_lost_is_an_alarm_in_roll_alone_too():
+    found = monitored(stepped(0.8, 0.8, 0.1, 0.1, 0.1)[["time [s]", "roll [rad]"]]).table
+    assert list(found["alarm"] != "") == [False, False, True, True, True]
+    assert not (found["gmt [m]"][2:] > 0.35).any()
+
+
+@pytest.mark.slow
+def test_a_turn_into_head_seas_and_a_calm_are_no_alarm():
+    sea, slight = [Train(1.5, 6.5, 100, 30)], [Train(0.15, 4.5, 100, 15)]
+    spells = [(sea, 0), (sea, 280), (slight, 0)]
+    table = voyages.log([voyages.Spell(1800, *x, 2.5) for x in spells], 0)
+    found = monitor(voyages.SHIP, Record(table, "unknown"), step=900, least_gm=0.35).table
+    assert not found["alarm"].any() and "failed" not in set(found["status"])
+    assert found["status"].iloc[0] == "ok"
 
 
 @pytest.mark.slow

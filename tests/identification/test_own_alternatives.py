@@ -39,7 +39,7 @@ def fitted(size):
 
 
 def test_it_is_scored_adopted_and_worded_as_diffseas_own_are():
-    result = fitted(0.001)
+    result = fitted(0.0003)
     assert result.parameters["gmt"].value == pytest.approx(0.8, abs=3e-4)
     assert result.parameters["gmt"].std < 2e-4
     (warning,) = (x for x in result.warnings if x.code == "corrugated")

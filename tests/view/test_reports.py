@@ -163,7 +163,7 @@ def test_the_monitors_page_is_legible_at_390_px_with_the_logs_clock(tmp_path, op
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert "ends at 00:10" in page.inner_text("#verdict")
     assert "2026-03-04" in page.inner_text("#facts")
-    assert page.locator("#windows td:nth-child(2)").all_inner_texts() == ["23:30", "23:50", "00:10"]
+    assert page.locator("#windows td:nth-child(2)").all_inner_texts() == ["00:10", "23:50", "23:30"]
     for status in page.locator(".status").all():
         assert status.bounding_box()["x"] + status.bounding_box()["width"] < 390
     ticks = page.locator(".xtick text")

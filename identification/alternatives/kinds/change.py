@@ -31,7 +31,7 @@ _GOES_ON = 1.0
 
 
 class _Event(NamedTuple):
-    """It happens at `time`. The vessel is as she was up to `before`, and as she ends from `after`."""
+    """It happens at `time`. She is as she was up to `before`, and as she ends from `after`."""
 
     time: float
     before: float
@@ -117,29 +117,39 @@ def _measured(r: int, whole: Estimates, later: Estimates) -> str:
     return f": {name} is {overall} over the whole, and {after} after. Only what follows is fitted"
 
 
+def _guessed(estimates: Estimates, parts: Sequence[Comparison]) -> float | None:
+    """The time of a change that has put the phase so far out that no score can find it."""
+    if not any(x.bends_the_fit and x.is_far_off(x.record.channels.index("roll")) for x in parts):
+        return None
+    if len(parts) > 1:
+        return float(parts[-1].record.ts[0])
+    is_alone = len(estimates.fit.comparisons) == 1 and not parts[0].trial.is_free_motion
+    return float(np.quantile(parts[0].record.ts, 0.55)) if is_alone else None
+
+
 def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | None:
     fit, first, records = estimates.fit, parts[0], tuple(x.trial.number for x in parts)
     odds = _GOES_ON if first.record.has_changed else PRIOR_ODDS
     if not (score := best_of(fit, _variants(parts), 5 * len(parts), odds)):
         return None
-    event, r = score.key, records[0]
-    if len(score.coefficients) > 1 and _LARGE * abs(score.coefficients[0]) < _NOTABLE:
+    event, r, guess = score.key, records[0], _guessed(estimates, parts)
+    is_touch = len(score.coefficients) > 1 and _LARGE * abs(score.coefficients[0]) < _NOTABLE
+    if is_touch and not (guess and score.log_odds < 0):
         part = next(x for x in parts if x.record.ts[-1] > event.time)
         cause = (
             f"In {part.record.name}, the hull is touched or stopped at about {event.time:,.0f} s"
         )
         cut = partial(_before, part.trial.number, event.before)
         return Proposal("not_free", cause, (part.trial.number,), score, cut)
-    is_lost = len(fit.comparisons) == 1 and first.is_far_off(first.record.channels.index("roll"))
-    if is_guess := is_lost and first.bends_the_fit and not first.trial.is_free_motion:
-        event = _Event(*[float(np.quantile(first.record.ts, 0.55))] * 3)
+    if guess:
+        event = _Event(guess, guess, guess)
     return Proposal(
         "changed",
         f"In {first.file}, the roll period changes from about {event.time:,.0f} s",
         records,
-        None if is_guess else score,
+        None if guess else score,
         partial(_after, r if first.record.part_of is None else first.record.part_of, event.after),
-        partial(_is_confirmed, r, not is_guess),
+        partial(_is_confirmed, r, not guess),
         odds_after=None if first.record.has_changed else partial(_odds_after, r, score.log_odds),
         measured=partial(_measured, r, estimates),
         is_near=False,

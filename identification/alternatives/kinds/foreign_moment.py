@@ -46,7 +46,7 @@ class ForeignMoment(AbstractAlternative):
             for how, band in bands.items() if len(part.record.notches) < 2 else ():
                 yield Proposal(
                     "foreign_moment",
-                    f"In {part.record.name}, something that is not the waves rolls the vessel {how}",
+                    f"In {part.record.name}, something besides the waves rolls her {how}",
                     (r,),
                     enlarged=partial(_notched, r, band),
                     is_confirmed=partial(_is_mended, r),

@@ -64,7 +64,7 @@ def _beforehand(part: Comparison) -> np.ndarray:
 def _curves(vessel: AbstractVessel, slope: float, swing: float) -> tuple[np.ndarray, ...]:
     """For each BM and heel: its chance, the BM, the bend over the slope, and GM's fall below it.
 
-    A vessel's own curve has one BM. It is taken at the fitted GM, on which its shape hardly depends.
+    A vessel's own curve has one BM. It is taken at the fitted GM, which hardly changes its shape.
     """
     if vessel.can_capsize:
         weight = float(vessel.value("mass")) * GRAVITY
@@ -107,9 +107,9 @@ def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | N
     is_heeled = np.abs(_HEELS) > _LEAST
     logs = _log_density(bend - bends, np.hypot(std, _MEASURED_TO * bends))
     logs += np.log(by_radius * by_heel * is_heeled / by_heel[~is_heeled].sum() + 1e-300)
-    of_any_bend = np.logaddexp.reduce(_log_density(bend, np.hypot(std, SIZES.ravel() / reach))) - np.log(
-        len(SIZES)
-    )
+    of_any_bend = np.logaddexp.reduce(
+        _log_density(bend, np.hypot(std, SIZES.ravel() / reach))
+    ) - np.log(len(SIZES))
     log_odds = float(score.log_odds + np.logaddexp.reduce(logs, None) - of_any_bend)
 
     weights, records = special.softmax(logs), tuple(x.trial.number for x in parts)
@@ -147,7 +147,7 @@ def _measured(r: int, estimates: Estimates) -> str:
 class SteadyHeel(AbstractAlternative):
     findings: ClassVar = {
         "heeled": Finding(
-            "The vessel rolls about a list or a loll, where her period does not show her upright GM",
+            "The vessel rolls about a list or a loll, where her period misses her upright GM",
             'Give the true heel as `heel_deg`; and her BM, with restoring = "wall_sided".',
         )
     }

@@ -1,4 +1,4 @@
-"""Motions that lag the known waves: by their clock, by a filter in the sensor, or by their loads."""
+"""Motions that lag the known waves: by their clock, by a sensor's filter, or by their loads."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -102,7 +102,7 @@ _REMEDY = "Check the clocks, and give the sensor's `delay` or `cutoff_hz`."
 _CAUSES = {
     "clock": "a late or drifting clock, or a filter, makes the motions lag the waves",
     "sensor_lag": "a filter or a delay in the sensor makes every channel lag the waves alike",
-    "load_phase": "each motion has its own lag, as a real hull's loads have against the model's",
+    "load_phase": "each motion has its own lag, which may be the hull's, a clock's or a filter's",
 }
 
 
@@ -112,7 +112,7 @@ class Timing(AbstractAlternative):
         "sensor_lag": Finding("One filter or delay acts on every channel", _REMEDY),
         "load_phase": Finding(
             "Each motion has its own lag behind the model's",
-            "That is usual with the three-mode vessel. If a channel has a filter, give it.",
+            "That is usual with the three-mode vessel. Give any filter or delay that you know of.",
         ),
     }
 

@@ -96,10 +96,7 @@ class SpectralComparison(Comparison):
             )
             yield Notice(code="unsteady_track", cause=cause)
         if set(record.channels) == {"roll"} and not record.waves.count:
-            cause = (
-                f"{record.name} has roll alone, so a narrow swell could pass for the resonance, "
-                "and the interval cannot rule that out."
-            )
+            cause = f"{record.name} has roll alone, so the interval must allow for swells."
             yield Notice(code="roll_alone", cause=cause)
 
     def describe(self, summary: RecordSummary, covariance: Callable) -> list[Notice]:

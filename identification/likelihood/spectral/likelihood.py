@@ -1,6 +1,7 @@
 """A record that is compared with the model's cross-spectra."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -58,6 +59,13 @@ class SpectralLikelihood(AbstractLikelihood):
 
     def variants(self) -> list[dict[str, Any]]:
         return self.seas
+
+    def knowing(self, numbers: Numbers) -> "SpectralLikelihood":
+        if "ahead" not in self.seas[0] or "ahead" not in numbers:
+            return self
+        return replace(
+            self, seas=[max(self.seas, key=lambda x: x["ahead"][0] * numbers["ahead"][0])]
+        )
 
     def warm_ups(self, shown: Sequence[Oscillator], is_cold: bool) -> Any:
         return np.array([0 if is_cold else np.inf, np.inf, np.inf])

@@ -97,8 +97,8 @@ class Periodogram:
     """One-sided cross-spectral densities per rad/s, shaped (bin, channel, channel).
 
     A bin at `omega` in rad/s is `widths` wide, and averages `counts` independent ordinates. Bins
-    that are left out, or only pad the arrays, have none. `edges` are the bins' among all the ordinates, and
-    `ordinates` is the transform between the first and the last.
+    that are left out, or only pad the arrays, have none. `edges` are the bins' among all the
+    ordinates, and `ordinates` is the transform between the first and the last.
     """
 
     sampling: EvenSampling
