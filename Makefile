@@ -43,6 +43,7 @@ test-oldest: install
 
 docs: install
 	$(BIN)/python -m docs.make_api
+	$(BIN)/python -m docs.make_warnings
 
 lint: install
 	$(BIN)/ruff check .
@@ -60,6 +61,8 @@ benchmarks: install
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.unknown_sea
 	$(BIN)/python -m benchmarks.spoiled
+	$(BIN)/python -m benchmarks.alarms
+	$(BIN)/python -m benchmarks.mapped
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.busy
 	$(BIN)/python -m benchmarks.panels

@@ -15,6 +15,21 @@ INTRODUCTION = """# API reference
 
 `make docs` writes this page from the docstrings. Values are in SI and radians.
 """
+# Of these classes, a user needs only some members. The rest serve the solvers and the fit.
+SHOWN = {
+    "AbstractSensor": "read in_time in_frequency",
+    "AbstractVessel": "modes wave_load dynamics equations replace given settings value "
+    "total_inertia natural_period raw_load filtered_load response receptance at_rest rhs",
+    "Case": "waves simulate parameters value unit replace",
+    "CumminsVessel": "replace value mass_matrix restoring_matrix coefficients",
+    "Database": "read at_speed save centre_of_gravity kg waterplane_area metacentric_height",
+    "GZTable": "gmt to_csv",
+    "Problem": "start residuals loss replace",
+    "Proposal": "",
+    "Statistic": "expected from_moments",
+    "Summary": "",
+    "Track": "at_rest straight from_samples pose velocity",
+}
 
 
 def _paragraph(text: str) -> str:
@@ -54,12 +69,13 @@ def _call(name: str, item: Any) -> str:
 
 
 def _members(cls: type) -> Iterator[str]:
+    shown = SHOWN[cls.__name__].split() if cls.__name__ in SHOWN else vars(cls)
     for name, member in list(vars(cls).items()):
         item = getattr(member, "__func__", member)
         is_public = not name.startswith("_") and (
             inspect.isfunction(item) or isinstance(item, property)
         )
-        if is_public and item.__doc__:
+        if is_public and item.__doc__ and name in shown:
             words = " ".join(inspect.cleandoc(item.__doc__).split())
             yield f"- `{_call(name, item)}`: {words}"
 

@@ -12,11 +12,11 @@ import identification
 from diffsea.files.case import CaseFile
 from diffsea.files.offsets import OffsetTable
 from diffsea.files.sections import validated
-from docs import make_api
+from docs import make_api, make_warnings
 from identification.case import FitCase
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 SNIPPETS = {
     page: re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8")) for page in PAGES
 }
@@ -73,5 +73,6 @@ def test_each_public_name_has_its_own_docstring(package):
         assert ast.get_docstring(definition), name
 
 
-def test_the_api_reference_is_that_of_todays_docstrings():
-    assert make_api.PAGE.read_text("utf-8") == make_api.page(), "run `make docs`"
+@pytest.mark.parametrize("maker", [make_api, make_warnings])
+def test_a_made_page_is_that_of_todays_code(maker):
+    assert maker.PAGE.read_text("utf-8") == maker.page(), "run `make docs`"

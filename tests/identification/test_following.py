@@ -2,8 +2,10 @@
 
 import _thread
 import json
+import shutil
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -195,6 +197,14 @@ def test_a_new_limit_applies_at_once_and_a_new_run_is_not_green_until_it_reads(l
     assert "ALARM: GM is below the least GM of 0.9 m" in page.read_text()
     assert list(piped(tmp_path, log[:100].to_csv(index=False))["alarm"]) == [""]
     assert 'class="verdict caution" id="verdict"' in page.read_text()
+
+
+def test_a_released_monitors_folder_is_carried_on(log, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "format_1/monitor", tmp_path / "out")
+    before = (tmp_path / "out/gm.csv").read_text()
+    assert list(piped(tmp_path, log.to_csv(index=False))["time [s]"]) == [2700, 3600]
+    assert (tmp_path / "out/gm.csv").read_text().startswith(before)
+    assert "4 of 4 windows are usable" in (tmp_path / "out/report.html").read_text()
 
 
 def test_what_is_no_log_is_refused(tmp_path):

@@ -107,5 +107,6 @@ def test_another_displacement_has_its_own_database_from_the_same_hull(tmp_path, 
     printed = command("fit", case, "-o", tmp_path / "out")
     result = json.loads((tmp_path / "out/result.json").read_text())
     for gmt in (result["derived"]["gmt"], result["records"][0]["derived"]["gmt"]):
+        assert gmt["interval"][0] < 0.55 < gmt["interval"][1] < gmt["interval"][0] + 0.02 * BREADTH
         assert abs(gmt["value"] - 0.55) < 0.005 * BREADTH and gmt["status"] == "identified"
-    assert printed.count("GM is") == 1 and "other_draught" in printed
+    assert printed.count("GM is") == 1

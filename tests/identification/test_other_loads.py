@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import diffsea
-from identification import fit
-from tests import spoiled_loads
+from identification import Record, fit
+from tests import hulls, spoiled_loads
 from tests.sea_logs import Train
 from tests.spoiled_loads import barge, falling, one_sided, swaying, tank, touch, trawler
 
@@ -71,6 +71,27 @@ def test_at_sea(sizes, code, widest):
     assert code in codes(result)
 
 
+@slow
+@pytest.mark.parametrize(("gmt", "list_deg"), [(-0.2, 0), (0.8, 8)])
+def test_a_vessel_with_its_own_curve_is_read_upright_too(gmt, list_deg):
+    trial = made(barge, gmt=gmt, list_deg=list_deg)
+    vessel = trial.vessel().replace(restoring="wall_sided", bmt=2.46)
+    assert_gm(fit(vessel, trial.record(), free=trial.free), gmt, 0.15)
+
+
+@slow
+def test_a_six_mode_vessel_is_read_upright_too():
+    sizes = {"gmt": 0.6, "restoring": "wall_sided", "roll_damping_ratio": 0.02}
+    wind = {"kind": "heeling_moment", "moment": 1.6e5}
+    ts, truth = np.arange(1500) / 10, hulls.barge(0.8).replace(**sizes, forces={"wind": wind})
+    run = diffsea.simulate(truth, None, ts, initial=[0, 0.28, 0])
+    roll = run["roll"] + np.random.default_rng(0).normal(0, 5e-4, len(ts))
+    record = Record({"time [s]": ts, "roll [rad]": roll}, "calm")
+    result = fit(hulls.barge(0.8), record, free=["gmt", "roll_damping_ratio"])
+    assert_gm(result, 0.6, 0.05)
+    assert "heeled" in codes(result)
+
+
 def test_a_sensor_that_lies_askew_is_no_heel():
     assert_gm(result := made(barge, zero_deg=8).fit(), 0.8, 0.05)
     assert "heeled" not in codes(result)
@@ -113,3 +134,14 @@ def test_a_list_and_a_stiffer_upright_vessel_give_one_record_if_the_roll_is_slig
     assert slope > 1.1 * 0.6
     np.testing.assert_allclose(listing["time [s]"], upright["time [s]"], rtol=2e-3)
     assert np.abs(listing - upright).iloc[:, 1].max() < np.radians(0.005)
+
+
+def test_a_fast_tank_and_more_inertia_give_one_record():
+    """Its moment goes with the acceleration. GM is then read too low, which is the safe side."""
+    worth, omega, per_metre = 0.2, 3.0, 420e3 * 9.81 / 4.6e6
+    sizes = {"degrees": 3, "noise": 0, "bm": 0}
+    slack = made(trawler, load=tank(worth, omega, 0.005), **sizes).table
+    more_inertia = 1 + per_metre * worth / (omega**2 - per_metre * 0.6)
+    pressed = made(trawler, gmt=0.6 / more_inertia, **sizes).table
+    difference = slack["roll [rad]"] - np.interp(slack["time [s]"], *pressed.to_numpy().T)
+    assert more_inertia > 1.02 and np.abs(difference).max() < 0.05 * np.radians(3)
