@@ -107,7 +107,9 @@ class _Examination:
             )
             self.rivals += [x for x in rivals if _identity(x.proposal) not in self.tried]
         codes = {x.code for x in chosen}
-        self.rivals = [x for x in self.rivals if x.proposal.code not in codes]
+        # After a change, what the whole record would have given is of another vessel.
+        has_changed = any(record.has_changed for record in larger.fit.setup.records)
+        self.rivals = [x for x in self.rivals if x.proposal.code not in codes and not has_changed]
         self.move_to(larger)
 
 

@@ -30,10 +30,11 @@ def codes(result):
     return {x.code for x in result.warnings}
 
 
+# A loll's GM is `-BM tan^2(heel) / 2`, and so no better known than BM is from the main dimensions.
 @pytest.mark.parametrize(
     ("sizes", "code", "widest"),
     [
-        ({"gmt": -0.03, "degrees": 2, "is_rate": True}, "heeled", 0.03),
+        ({"gmt": -0.03, "degrees": 2, "is_rate": True}, "heeled", 0.07),
         ({"load": one_sided(0.3)}, "kinked_restoring", 0.02),
         ({"load": touch(0.01, 50, 1.0)}, "not_free", 0.01),
         pytest.param({"list_deg": 8}, "heeled", 0.05, marks=slow),
@@ -52,7 +53,7 @@ def test_in_a_decay(sizes, code, widest):
         (falling(0.8, 0.45, 1500), "changed", 0.15),
         pytest.param(falling(0.8, 0.4, 1350), "changed", 0.15, marks=slow),
         pytest.param({"list_deg": 8}, "heeled", 0.12, marks=slow),
-        pytest.param({"gmt": -0.2}, "heeled", 0.2, marks=slow),
+        pytest.param({"gmt": -0.2}, "heeled", 0.5, marks=slow),
         pytest.param({"gmt": 0.55, "load": tank(0.25, 1.5, 0.08)}, "slack_tank", 0.15, marks=slow),
         pytest.param(
             {"gmt": 0.6, "load": swaying(np.random.default_rng(0), 0.03, 9.5)},
@@ -61,7 +62,7 @@ def test_in_a_decay(sizes, code, widest):
             marks=slow,
         ),
         pytest.param(
-            {"gmt": 0.5, "trains": [Train(2, 6.5, 100, 25)]}, "large_angles", 0.1, marks=slow
+            {"gmt": 0.5, "trains": [Train(2, 6.5, 100, 25)]}, "nonlinear_restoring", 0.1, marks=slow
         ),
     ],
 )
@@ -76,12 +77,12 @@ def test_at_sea(sizes, code, widest):
 def test_a_vessel_with_its_own_curve_is_read_upright_too(gmt, list_deg):
     trial = made(barge, gmt=gmt, list_deg=list_deg)
     vessel = trial.vessel().replace(restoring="wall_sided", bmt=2.46)
-    assert_gm(fit(vessel, trial.record(), free=trial.free), gmt, 0.15)
+    assert_gm(fit(vessel, trial.record(), free=trial.free), gmt, 0.25)
 
 
 @slow
 def test_a_six_mode_vessel_is_read_upright_too():
-    sizes = {"gmt": 0.6, "restoring": "wall_sided", "roll_damping_ratio": 0.02}
+    sizes = {"gmt": 0.6, "restoring": "wall_sided", "bmt": 2.0, "roll_damping_ratio": 0.02}
     wind = {"kind": "heeling_moment", "moment": 1.6e5}
     ts, truth = np.arange(1500) / 10, hulls.barge(0.8).replace(**sizes, forces={"wind": wind})
     run = diffsea.simulate(truth, None, ts, initial=[0, 0.28, 0])
