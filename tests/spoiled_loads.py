@@ -140,17 +140,17 @@ def touch(size, time, seconds):
     return moment(lambda t, roll, rate: size * np.exp(-(((t - time) / seconds) ** 2)))
 
 
-def _sign(r):
+def a_sign(r):
     return int(r.choice([-1, 1]))
 
 
-def _sea(r, low=4.8, high=7.5):
-    towards, spread = _sign(r) * r.uniform(55, 140), r.choice([10, 25])
+def a_sea(r, low=4.8, high=7.5):
+    towards, spread = a_sign(r) * r.uniform(55, 140), r.choice([10, 25])
     train = Train(r.uniform(0.6, 1.6), r.uniform(low, high), towards, spread, r.uniform(1.5, 3.3))
     return {"trains": [train], "is_rate": r.random() < 0.3, "zero_deg": r.normal(0, 1)}
 
 
-def _release(r):
+def a_release(r):
     sensor = {"is_rate": r.random() < 0.4, "zero_deg": r.normal(0, 1)}
     return sensor | {"degrees": r.uniform(4, 10), "noise": spoiled.between(r, 0.02, 0.12)}
 
@@ -169,54 +169,57 @@ def _two_swells(r, _):
 def _loll(r, _):
     gmt = -r.uniform(0.01, 0.06)
     heel = np.degrees(np.arctan((-2 * gmt / 2.4) ** 0.5))
-    return _release(r) | {"gmt": gmt, "degrees": heel * r.uniform(0.1, 0.3), "noise": 0.02}
+    return a_release(r) | {"gmt": gmt, "degrees": heel * r.uniform(0.1, 0.3), "noise": 0.02}
 
 
 def _damping(r, gmt):
     size = gmt * r.uniform(0.2, 1)
     laws = [lambda v: 0.002 * np.tanh(v / 0.003), lambda v: 6 * v**3]
     law = laws[r.integers(2)]
-    return _release(r) | {"load": moment(lambda t, roll, rate: -size * law(rate))}
+    return a_release(r) | {"load": moment(lambda t, roll, rate: -size * law(rate))}
 
 
 # Each kind's maker, and its random sizes given the generator and the GM.
 CLEAN = {
-    "clean, wall-sided, decay": (trawler, lambda r, _: _release(r)),
-    "clean, wall-sided, at sea": (barge, lambda r, _: _sea(r)),
+    "clean, wall-sided, decay": (trawler, lambda r, _: a_release(r)),
+    "clean, wall-sided, at sea": (barge, lambda r, _: a_sea(r)),
 }
 SPOILED = {
-    "list, at sea": (barge, lambda r, _: _sea(r) | {"list_deg": _sign(r) * r.uniform(4, 14)}),
-    "list, decay": (trawler, lambda r, _: _release(r) | {"list_deg": _sign(r) * r.uniform(3, 14)}),
-    "loll, at sea": (barge, lambda r, _: _sea(r, 5.5, 9) | {"gmt": -r.uniform(0.08, 0.25)}),
+    "list, at sea": (barge, lambda r, _: a_sea(r) | {"list_deg": a_sign(r) * r.uniform(4, 14)}),
+    "list, decay": (
+        trawler,
+        lambda r, _: a_release(r) | {"list_deg": a_sign(r) * r.uniform(3, 14)},
+    ),
+    "loll, at sea": (barge, lambda r, _: a_sea(r, 5.5, 9) | {"gmt": -r.uniform(0.08, 0.25)}),
     "loll, decay": (trawler, _loll),
-    "sensor askew": (barge, lambda r, _: _sea(r) | {"zero_deg": _sign(r) * r.uniform(4, 12)}),
+    "sensor askew": (barge, lambda r, _: a_sea(r) | {"zero_deg": a_sign(r) * r.uniform(4, 12)}),
     "GM falls late": (
         barge,
-        lambda r, gmt: _sea(r) | falling(gmt, gmt * r.uniform(0.3, 0.85), r.uniform(1300, 1600)),
+        lambda r, gmt: a_sea(r) | falling(gmt, gmt * r.uniform(0.3, 0.85), r.uniform(1300, 1600)),
     ),
     "GM slides": (
         barge,
-        lambda r, gmt: _sea(r) | falling(gmt, gmt * r.uniform(0.5, 0.9), r.uniform(0, 900), 1800),
+        lambda r, gmt: a_sea(r) | falling(gmt, gmt * r.uniform(0.5, 0.9), r.uniform(0, 900), 1800),
     ),
     "line, decay": (
         trawler,
         lambda r, _: (
-            _release(r) | {"load": one_sided(r.uniform(0.1, 0.5), r.choice([0, 1.0]), _sign(r))}
+            a_release(r) | {"load": one_sided(r.uniform(0.1, 0.5), r.choice([0, 1.0]), a_sign(r))}
         ),
     ),
     "line, at sea": (
         barge,
         lambda r, _: (
-            _sea(r) | {"load": one_sided(r.uniform(0.1, 0.5), r.choice([0, 1.0]), _sign(r))}
+            a_sea(r) | {"load": one_sided(r.uniform(0.1, 0.5), r.choice([0, 1.0]), a_sign(r))}
         ),
     ),
-    "slack tank, decay": (trawler, lambda r, gmt: _release(r) | _tank(r, gmt, 0.95)),
-    "slack tank, at sea": (barge, lambda r, gmt: _sea(r) | _tank(r, gmt, 1.43)),
+    "slack tank, decay": (trawler, lambda r, gmt: a_release(r) | _tank(r, gmt, 0.95)),
+    "slack tank, at sea": (barge, lambda r, gmt: a_sea(r) | _tank(r, gmt, 1.43)),
     "roll alone, two swells": (barge, _two_swells),
     "autopilot": (
         barge,
         lambda r, gmt: (
-            _sea(r)
+            a_sea(r)
             | {
                 "load": swaying(
                     r, gmt * r.uniform(0.01, 0.06), r.uniform(7.5, 14), r.choice([0, 0.01, 0.04])
@@ -226,13 +229,13 @@ SPOILED = {
     ),
     "gusts": (
         barge,
-        lambda r, gmt: _sea(r) | {"load": swaying(r, gmt * r.uniform(0.01, 0.05), 25, 1.0)},
+        lambda r, gmt: a_sea(r) | {"load": swaying(r, gmt * r.uniform(0.01, 0.05), 25, 1.0)},
     ),
     "touched": (
         trawler,
         lambda r, gmt: (
-            _release(r)
-            | {"load": touch(_sign(r) * gmt * r.uniform(0.003, 0.03), r.uniform(25, 80), 1.0)}
+            a_release(r)
+            | {"load": touch(a_sign(r) * gmt * r.uniform(0.003, 0.03), r.uniform(25, 80), 1.0)}
         ),
     ),
     "other damping": (trawler, _damping),
