@@ -68,6 +68,20 @@ def rivals_of(
     ]
 
 
+def not_ruled_out(before: Sequence[tuple[Proposal, Estimates]], last: Estimates) -> list[Rival]:
+    """The fits from before each adoption, if the last still leaves a misfit. What was adopted may
+    then only mimic the true cause, and does so by the share that it has left."""
+    rivals = []
+    for proposal, smaller in before:
+        was, left = (
+            [x.fit.comparisons[r].leftovers for r in proposal.records] for x in (smaller, last)
+        )
+        if left and not leaves_noise(left):
+            share = np.hstack(left)[0].mean() / (np.hstack(was)[0].mean() + 1e-300)
+            rivals.append(Rival(proposal, min(share, 1) ** 0.5, smaller.fit.asked()))
+    return rivals
+
+
 def allowed_for(
     estimates: Estimates, proposals: Sequence[Proposal], rivals: Sequence[Rival]
 ) -> tuple[Estimates, list[Notice]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from diffsea import InputError, SimulationError
 from identification.alternatives.base import AbstractAlternative, Proposal
 from identification.alternatives.choice import chosen_of, is_a_guess, is_confirmed, runners_up
-from identification.alternatives.doubts import Rival, allowed_for, rivals_of
+from identification.alternatives.doubts import Rival, allowed_for, not_ruled_out, rivals_of
 from identification.alternatives.scoring import Score
 from identification.estimates.estimates import Estimates
 from identification.summary import Notice
@@ -46,7 +46,8 @@ def _left(estimates: Estimates, records: Sequence[int]) -> float:
 
 
 class _Examination:
-    """The fit so far, with what it has `adopted` and what is still `proposed`."""
+    """The fit so far, with what it has `adopted`, the fits from `before` each of those, and what is
+    still `proposed`."""
 
     def __init__(
         self, alternatives: Sequence[AbstractAlternative], refit: Refit, is_sound: Callable
@@ -54,6 +55,7 @@ class _Examination:
         self.alternatives, self.refit, self.is_sound = alternatives, refit, is_sound
         self.adopted: dict[tuple, tuple[Notice, tuple[str, ...]]] = {}
         self.rivals: list[Rival] = []
+        self.before: list[tuple[Proposal, Estimates]] = []
         self.tried, self.fits = set(), 0
 
     def move_to(self, estimates: Estimates) -> None:
@@ -110,6 +112,10 @@ class _Examination:
         # After a change, what the whole record would have given is of another vessel.
         has_changed = any(record.has_changed for record in larger.fit.setup.records)
         self.rivals = [x for x in self.rivals if x.proposal.code not in codes and not has_changed]
+        if has_changed:
+            self.before = []
+        elif not chosen[0].is_required:
+            self.before.append((chosen[0], self.estimates))
         self.move_to(larger)
 
 
@@ -129,5 +135,8 @@ def examined(
     while state.fits < MOST_FITS and (chosen := chosen_of(state.estimates, state.untried)):
         if larger := state.larger(chosen):
             state.adopt(*state.best(chosen, larger))
-    estimates, notices = allowed_for(state.estimates, state.proposed, state.rivals)
-    return Examined(estimates, [*state.adopted.values(), *((x, ()) for x in notices)])
+    rivals = [*state.rivals, *not_ruled_out(state.before, state.estimates)]
+    estimates, notices = allowed_for(state.estimates, state.proposed, rivals)
+    said = {notice.code for notice, _ in state.adopted.values()}
+    doubted = [(x, ()) for x in notices if x.code not in said]
+    return Examined(estimates, [*state.adopted.values(), *doubted])

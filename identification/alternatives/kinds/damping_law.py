@@ -21,7 +21,7 @@ class Damper(RollMoment):
     law: str = eqx.field(static=True)
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def names(self) -> tuple[str, ...]:  # pyright: ignore[reportIncompatibleVariableOverride]
         return (f"{self.law}_damping",)
 
     def shapes(self, now: Any) -> list[Any]:

@@ -30,7 +30,7 @@ class Powers(RollMoment):
     powers: tuple[int, ...] = eqx.field(static=True)
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def names(self) -> tuple[str, ...]:  # pyright: ignore[reportIncompatibleVariableOverride]
         return tuple(f"hardening_{power}" for power in self.powers)
 
     def shapes(self, now: Any) -> list[Any]:
