@@ -45,7 +45,7 @@ def fitted(vessel, *free):
 
 def unseen_error(result):
     run = diffsea.simulate(result.vessel, None, TS, initial=[0, np.radians(11), 0], steps=1500)
-    return np.std(run["roll"] - decay(11))
+    return np.mean((run["roll"] - decay(11)) ** 2) ** 0.5
 
 
 @pytest.fixture(scope="module")

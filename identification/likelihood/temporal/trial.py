@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from diffsea.base import as_float, limits, namespace_of
+from diffsea.base import arrays_in, as_float, limits, namespace_of
 from diffsea.vessels import state_names
 from diffsea.waves import poses_at
 from identification.case import Prior
@@ -30,6 +30,9 @@ from identification.likelihood.temporal.likelihood import TemporalLikelihood
 from identification.likelihood.temporal.noise import EvenGrid
 from identification.likelihood.trial import AbstractTrial
 from identification.likelihood.unknowns import Unknown
+
+# A channel's mean level is its offset, to this share of its swing.
+_LEVEL_READ_TO = 0.005
 
 
 def _rounded_up(count: float, sizes_an_octave: int) -> int:
@@ -76,10 +79,15 @@ class TemporalTrial(AbstractTrial):
             sizes = vessel.equations().state_sizes(*np.transpose(swings)[:2])
             for name, size in zip(names, np.asarray(sizes).tolist(), strict=True):
                 add(state_name("value", name), 0.0, size)
-        for label, x in zip(record.labels, series, strict=True):
-            name = state_name("offset", label)
-            unknowns.append(Unknown(name, self.number, float(np.median(x)), np.ptp(x) / 2))
-        return unknowns
+        return unknowns + list(map(self._offset, record.labels, series))
+
+    def _offset(self, label: str, values: np.ndarray) -> Unknown:
+        """A learned force could mimic it by a steady load. The sensor then gets the mean level."""
+        name, swing = state_name("offset", label), float(np.ptp(values)) / 2
+        if not arrays_in(self.subject.vessel.forces).keys() & self.free:
+            return Unknown(name, self.number, float(np.median(values)), swing)
+        level = np.average(values, weights=np.hanning(len(values) + 2)[1:-1])
+        return Unknown.normal(name, self.number, level, _LEVEL_READ_TO * swing, scale=swing)
 
     def likelihood(self) -> TemporalLikelihood:
         record, longest = self.measurement, self.longest_period()
