@@ -19,12 +19,13 @@ def main(path):
     low, high = period.interval
     print(f"{len(whole.summary.records)} legs: {period.value:.3f} s ({low:.3f} to {high:.3f})")
     for window in (1800, 1200, 800):
-        table = monitor(SHIP, record, window=window).table
+        table = monitor(SHIP, record, window=window, step=window / 2).table
         low, high = table["roll_period_low [s]"], table["roll_period_high [s]"]
         held = ((low <= period.value) & (period.value <= high)).sum()
         print(
             f"{window} s: {low.count()} of {len(table)} windows give a period, and {held} hold the "
-            f"whole log's; median half-width {((high - low) / 2 / period.value).median():.1%}"
+            f"whole log's; median half-width {((high - low) / 2 / period.value).median():.1%}; "
+            f"{(table['alarm'] != '').sum()} alarms"
         )
 
 

@@ -110,13 +110,16 @@ def _is_confirmed(r: int, smaller: Estimates, larger: Estimates) -> bool:
 
 
 def _in_time(estimates: Estimates, r: int, score: Score) -> Score:
-    """A record in time shows its free swing, which is its share times its first state. So the share
-    is left to its prior."""
+    """A record in time shows its free swing, which is its share times its first state. A decay
+    shows no more, so there the share is left to its prior."""
     tank, (_, step, blip) = score.key, score.coefficients / _WORTH[0]
     first = step * tank.reach, -blip * tank.reach * tank.omega * tank.tuning**2
+    score = replace(score, key=replace(tank, first_state=first))
+    if not estimates.fit.setup.trials[r].is_free_motion:
+        return score
     stiffening = -tank.gain(np.array(tank.omega)).real / tank.omega**2
     shift, root = np.outer(_WORTH, stiffening * estimates.fit.shift_by_stiffness([r]))
-    return replace(score, key=replace(tank, first_state=first), shift=shift, root=root[:, None])
+    return replace(score, shift=shift, root=root[:, None])
 
 
 def _proposal(estimates: Estimates, part: Comparison, score: Score) -> Proposal:
@@ -131,7 +134,7 @@ def _proposal(estimates: Estimates, part: Comparison, score: Score) -> Proposal:
         measured=partial(_measured, r),
     )
     if not is_hidden:
-        return replace(proposal, competes=False)
+        return replace(proposal, competes=not part.trial.is_free_motion)
     # A log's free factors hide most of it from the score, and it may have split the peak in two.
     is_hinted = part.strain > STRAINED or score.log_odds > _HINT
     return replace(
