@@ -45,8 +45,12 @@ def sign_of(window: Window, earlier: Sequence[Window], evidence: Evidence) -> st
         return "list"
     if window.gmt or not read:
         return ""
-    was_raised = bool(earlier[-1].alarm and not earlier[-1].gmt) or read[-1].alarm == LOW
-    odds = evidence(window, read[-1], was_raised) if window.motion else 0.0
+    was_raised, odds = bool(earlier[-1].alarm and not earlier[-1].gmt), 0.0
+    # After a GM that was too low, only a reading can end the alarm.
+    if read[-1].alarm == LOW:
+        was_raised = True
+    elif window.motion:
+        odds = evidence(window, read[-1], was_raised)
     if odds < (_ENDED if was_raised else _RAISED) or not np.isfinite(odds):
         return ""
     usual, now = read[-1].motion, window.motion

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import diffsea
+from benchmarks import alarms
 from identification import Record, monitor
 from identification.monitoring.past import past_alarms
 from identification.monitoring.verdict import verdict
@@ -72,6 +73,12 @@ def test_the_present_sets_the_colour_and_a_past_alarm_has_its_own_line():
     assert line.startswith("Alarm from 40 min to 1 h: GM was below the least GM, down to 0.3")
 
 
+def test_a_calm_does_not_end_the_alarm_of_a_low_gm():
+    table = stepped(0.8, 0.3, 0.3)
+    table.iloc[12_001:, 1:] = np.random.default_rng(0).normal(size=(6000, 3)) * [0.01, 5e-4, 5e-4]
+    assert list(monitored(table).table["alarm"] != "") == [False, True, True]
+
+
 def test_a_fall_after_the_first_window_is_a_fall():
     level, text = verdict(monitored(stepped(0.8, 0.5, 0.5, 0.5)))
     assert level == "caution" and "GM has fallen from 0." in text
@@ -90,6 +97,12 @@ def test_with_the_defaults_a_fall_under_the_limit_is_an_alarm_within_ten_minutes
     table = sea_logs.log(SEA, 3, 0.0, 2400, gmt=lambda t: np.where(t < 1830, 0.8, 0.3))
     found = monitor(diffsea.LocalWaveVessel(**BOAT), Record(table, "unknown"), least_gm=0.35).table
     assert found["alarm"].iloc[0] == "" and found["alarm"].iloc[-1] != ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [103, 115])
+def test_so_it_is_where_the_roll_all_but_dies_with_the_fall(seed):
+    assert alarms.fall(seed) < 600
 
 
 @pytest.mark.slow

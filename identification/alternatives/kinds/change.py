@@ -13,6 +13,7 @@ import numpy as np
 from identification.alternatives.base import AbstractAlternative, Proposal
 from identification.alternatives.scoring import PRIOR_ODDS, SURE, best_of
 from identification.estimates.estimates import Estimates
+from identification.likelihood.base import STRAINED, STRUCTURED
 from identification.likelihood.comparison import Columns, Comparison
 from identification.problem.setup import Setup
 from identification.summary import Finding
@@ -28,6 +29,8 @@ _LARGE = 0.3
 _NOTABLE = 0.025
 # The odds that a vessel which has just changed goes on changing.
 _GOES_ON = 1.0
+# On a hint, a log's last so many periods are fitted alone, and take their turn by these log odds.
+_LATE_PERIODS, _HUNCH = 60, 7.0
 
 
 class _Event(NamedTuple):
@@ -93,15 +96,26 @@ def _periods(r: int, *fits: Estimates) -> list[Any]:
     return [x.derived_of(r)["roll_period"] for x in fits]
 
 
-def _is_confirmed(r: int, is_scored: bool, whole: Estimates, later: Estimates) -> bool:
-    """A part that fixes no period may hold the change. After a mere guess, it shows nothing."""
+def _is_confirmed(r: int, log_odds: float | None, whole: Estimates, later: Estimates) -> bool:
+    """A part that shows no period may hold the change, if the score is for one or its own fit is
+    far from the whole's. With no score, the whole has no period to compare."""
     (before, after), part = _periods(r, whole, later), later.fit.comparisons[r]
-    c = part.record.channels.index("roll")
-    if not after.std or part.is_far_off(c) or part.lacks_resonance(c):
-        return is_scored
-    return not is_scored or abs(after.value - before.value) > max(
-        2.5 * after.std, _NOTABLE * before.value
-    )
+    c, is_likely = part.record.channels.index("roll"), log_odds is not None and log_odds > 0
+    if not after.std or part.is_far_off(c):
+        return is_likely
+    moved = abs(after.value - before.value) / max(2.5 * after.std, _NOTABLE * before.value)
+    if part.lacks_resonance(c):
+        return is_likely or (log_odds is not None and moved > 3)
+    return log_odds is None or moved > 1
+
+
+def _hunch(part: Comparison, log_odds: float) -> float | None:
+    """In a log, two periods in turn look like any other cause of two peaks. And a hull that has
+    left the waves' reach hardly rolls, so that the score hardly sees it: any misfit is a hint."""
+    if not part.trial.hidden_swing():
+        return None
+    is_hinted = part.strain > STRAINED or part.noise.structured.max() > STRUCTURED / 2
+    return np.inf if log_odds > SURE / 2 else _HUNCH if is_hinted else None
 
 
 def _odds_after(r: int, most: float, whole: Estimates, later: Estimates) -> float:
@@ -143,18 +157,21 @@ def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | N
         return Proposal("not_free", cause, (part.trial.number,), score, cut)
     if guess:
         event = _Event(guess, guess, guess)
+    if (hunch := _hunch(parts[-1], score.log_odds)) and score.log_odds < 0:
+        start, end = parts[-1].record.window
+        late = end - _LATE_PERIODS * first.periods["roll"]
+        event, hunch = _Event(late, late, late), hunch if late > (start + end) / 2 else None
     return Proposal(
         "changed",
         f"In {first.file}, the roll period changes from about {event.time:,.0f} s",
         records,
         None if guess else score,
         partial(_after, r if first.record.part_of is None else first.record.part_of, event.after),
-        partial(_is_confirmed, r, not guess),
+        partial(_is_confirmed, r, None if guess else score.log_odds),
         odds_after=None if first.record.has_changed else partial(_odds_after, r, score.log_odds),
         measured=partial(_measured, r, estimates),
         is_near=False,
-        # In a log, two periods in turn look like any other cause of two peaks.
-        hunch=np.inf if first.trial.hidden_swing() and score.log_odds > SURE / 2 else None,
+        hunch=hunch,
     )
 
 
