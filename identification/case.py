@@ -32,8 +32,8 @@ from diffsea.vessels import PARAMETERS
 from identification.seas import SEAS, SeaKind
 
 MOST_RECORDS = 200
-# In s. A fall of GM is then in the second window that follows it, within ten minutes.
-_LONGEST_STEP = 300.0
+# In s. A fall of GM shows after some six minutes of roll, and so in a window within ten.
+_LONGEST_STEP = 240.0
 TRACK_COLUMNS = ("north", "east", "heading", "speed")
 # The name of the sensor whose channels are a record's plain columns.
 SENSOR = "sensor"

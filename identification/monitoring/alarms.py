@@ -19,11 +19,11 @@ ALARM_WORDS = {
 }
 # A window is compared with the middle of this many of the last that gave a GM.
 _RECENT = 5
-# The log likelihood ratio for a lower GM that raises the alarm, and that ends it.
-_RAISED, _ENDED = 9.0, -3.0
+# The log likelihood ratio for a lower GM that raises the alarm.
+_RAISED = 9.0
 # Wind and the trim of the load may heel a hull by this many rad.
 _USUAL_HEEL = np.radians(5)
-Evidence = Callable[[Window, Window, bool], float]
+Evidence = Callable[[Window, Window], float]
 """As `Watch.evidence`, of one log."""
 
 
@@ -45,13 +45,9 @@ def sign_of(window: Window, earlier: Sequence[Window], evidence: Evidence) -> st
         return "list"
     if window.gmt or not read:
         return ""
-    was_raised, odds = bool(earlier[-1].alarm and not earlier[-1].gmt), 0.0
-    # After a GM that was too low, only a reading can end the alarm.
-    if read[-1].alarm == LOW:
-        was_raised = True
-    elif window.motion:
-        odds = evidence(window, read[-1], was_raised)
-    if odds < (_ENDED if was_raised else _RAISED) or not np.isfinite(odds):
+    # Only a reading ends an alarm of GM.
+    is_raised = earlier[-1].alarm not in ("", "list") or read[-1].alarm == LOW
+    if not (is_raised or (window.motion and evidence(window, read[-1]) > _RAISED)):
         return ""
     usual, now = read[-1].motion, window.motion
     has_faded = usual and now and now[1] / usual[1] < np.nan_to_num(now[2] / usual[2], nan=1) / 2

@@ -199,16 +199,14 @@ class Watch:
         is_of_use = window.gmt or (fit.optimum.converged and fit.rolling())
         return window, Last(fit, 0 if window.gmt else unread + 1) if is_of_use else None
 
-    def evidence(self, log: Measurement, window: Window, read: Window, is_raised: bool) -> float:
+    def evidence(self, log: Measurement, window: Window, read: Window) -> float:
         """The log likelihood ratio of a GM that has fallen since it was `read` to one that has
-        held, in a window that gives none. It is zero if the likeliest of all is one that held,
-        unless an alarm `is_raised`, which only evidence can end."""
+        held, in a window that gives none. It is zero if the likeliest of all has held."""
         vessel = self.vessel.replace(**window.loading)
         slope = float(vessel.value("gmt") * (vessel.natural_period("roll") / read.roll_period) ** 2)
         damping = max(_MOST_DAMPING * (read.damping.value if read.damping else 0.08), 0.1)
         period, ratio = window.likeliest or (np.nan, np.nan)
-        has_held = _HELD[0] < (read.roll_period / period) ** 2 < _HELD[1] and ratio < damping
-        if has_held and not is_raised:
+        if _HELD[0] < (read.roll_period / period) ** 2 < _HELD[1] and ratio < damping:
             return 0.0
         others = [n for n in self.plan.free if not {"roll", None} & {*self._modes(n)}]
         if not (part := self._part(log, *window.span or (window.start, window.end))):

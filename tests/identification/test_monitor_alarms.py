@@ -94,13 +94,13 @@ def test_the_interval_allows_for_an_inertia_that_moves_with_the_load():
 
 
 def test_with_the_defaults_a_fall_under_the_limit_is_an_alarm_within_ten_minutes():
-    table = sea_logs.log(SEA, 3, 0.0, 2400, gmt=lambda t: np.where(t < 1830, 0.8, 0.3))
+    table = sea_logs.log(SEA, 3, 0.0, 2430, gmt=lambda t: np.where(t < 1830, 0.8, 0.3))
     found = monitor(diffsea.LocalWaveVessel(**BOAT), Record(table, "unknown"), least_gm=0.35).table
     assert found["alarm"].iloc[0] == "" and found["alarm"].iloc[-1] != ""
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [103, 115])
+@pytest.mark.parametrize("seed", [103, 115, 201])
 def test_so_it_is_where_the_roll_all_but_dies_with_the_fall(seed):
     assert alarms.fall(seed) < 600
 

@@ -31,6 +31,8 @@ _NOTABLE = 0.025
 _GOES_ON = 1.0
 # On a hint, a log's last so many periods are fitted alone, and take their turn by these log odds.
 _LATE_PERIODS, _HUNCH = 60, 7.0
+# Chance moves the mean period of so many by a quarter of this share.
+_OTHER_PERIOD = 0.1
 
 
 class _Event(NamedTuple):
@@ -109,13 +111,30 @@ def _is_confirmed(r: int, log_odds: float | None, whole: Estimates, later: Estim
     return log_odds is None or moved > 1
 
 
+def _late(part: Comparison) -> float:
+    """When its last periods begin."""
+    return float(part.record.ts[-1]) - _LATE_PERIODS * part.periods["roll"]
+
+
 def _hunch(part: Comparison, log_odds: float) -> float | None:
-    """In a log, two periods in turn look like any other cause of two peaks. And a hull that has
-    left the waves' reach hardly rolls, so that the score hardly sees it: any misfit is a hint."""
+    """In a log, two periods in turn look like any other cause of two peaks, so a likely change
+    goes first. A hull that has left the waves' reach hardly rolls, and the score then hardly sees
+    it. So the roll's own mean period is looked at too, and any misfit is a hint."""
+    path = part.path() or {}
     if not part.trial.hidden_swing():
         return None
-    is_hinted = part.strain > STRAINED or part.noise.structured.max() > STRUCTURED / 2
-    return np.inf if log_odds > SURE / 2 else _HUNCH if is_hinted else None
+    if log_odds > SURE / 2:
+        return np.inf
+    if (is_late := path["time"] > _late(part)).mean() > 0.5:
+        return None
+    before, after = (
+        path["roll"][x].std() / path["roll_rate"][x].std() for x in (~is_late, is_late)
+    )
+    if abs(np.log(after / before)) > _OTHER_PERIOD:
+        return np.inf
+    return (
+        _HUNCH if part.strain > STRAINED or part.noise.structured.max() > STRUCTURED / 2 else None
+    )
 
 
 def _odds_after(r: int, most: float, whole: Estimates, later: Estimates) -> float:
@@ -158,9 +177,7 @@ def _proposal(estimates: Estimates, parts: Sequence[Comparison]) -> Proposal | N
     if guess:
         event = _Event(guess, guess, guess)
     if (hunch := _hunch(parts[-1], score.log_odds)) and score.log_odds < 0:
-        start, end = parts[-1].record.window
-        late = end - _LATE_PERIODS * first.periods["roll"]
-        event, hunch = _Event(late, late, late), hunch if late > (start + end) / 2 else None
+        event = _Event(*[_late(parts[-1])] * 3)
     return Proposal(
         "changed",
         f"In {first.file}, the roll period changes from about {event.time:,.0f} s",
