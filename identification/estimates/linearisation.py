@@ -213,6 +213,9 @@ def solved(
         nrmse = np.hstack([objective.terms[r].likelihood.nrmse(x) for r, x in records.items()])
         if attempt == _MOST_REFINEMENTS or not max(nrmse.min(), nrmse.max() / 2) < _HOPELESS:
             break
+        # Nor is a larger model that fits worse than the smaller.
+        if smaller and nrmse.mean() > np.hstack([x.nrmse for x in smaller.comparisons]).mean():
+            break
         try:
             objective = refined(setup, objective, optimum.u, coarse)
         except InputError:

@@ -30,6 +30,8 @@ _ALIKE_STARTS, _ALIKE_OPTIMA = 0.07, 0.02
 # A start this far behind in the loss is given up. One that is still falling is also allowed twice
 # that, and twice what the leader has gained since scouting.
 _LOST = 15.0
+# A leader whose period has left its start by this logarithm has found no resonance, and ousts none.
+_STRAYED = 1.0
 # Where a force may have a plateau, other starts are tried while this share of the motion is left.
 _FORCE_MISFIT = 0.02
 
@@ -224,7 +226,7 @@ class _Search:
         white = self.objective.unweighed(self.records)
         share = max(self.objective.max_iterations // 5, 1)
 
-        scouted = field.loss.min()
+        scouted, began = field.loss.min(), field.periods
 
         def followed(i: Any, field: _Field) -> _Field:
             most = xp.minimum(share, self.budget - field.iterations)
@@ -245,7 +247,9 @@ class _Search:
             lead = field.loss[i] - field.loss.min()
             may_gain = 2 * (_LOST + scouted - field.loss.min())
             is_in_reach = lead <= _LOST + xp.where(field.converged[i], 0, may_gain)
-            return when(is_in_reach, lambda x: distinct(i, x), field)
+            moved = abs(self._periods(starts, field.best.u) - began[xp.argmin(field.loss)]).max()
+            has_strayed = xp.isfinite(moved) & (moved > _STRAYED) & xp.isfinite(field.loss[i])
+            return when(is_in_reach | has_strayed, lambda x: distinct(i, x), field)
 
         return for_loop(len(starts), visit, field._replace(periods=field.periods + np.inf))
 

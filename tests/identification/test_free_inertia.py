@@ -57,7 +57,7 @@ def test_with_no_pitch_the_size_of_the_roll_is_not_believed():
     table = log(0.8, 2.4).drop(columns="pitch [rad]")
     result = loadings.with_the_inertia_free(guess(), table)
     assert result.summary.hull_error is None
-    assert result.derived["gmt"].status == result.parameters["kg"].status == "unidentifiable"
+    assert covers(gmt := result.derived["gmt"], 0.8) and gmt.std < 0.01 * BREADTH
     period = result.derived["roll_period"]
     truth = hulls.barge(0.8).replace(roll_gyradius=2.4).natural_period("roll")
     assert period.std < 0.01 * truth and period.value == pytest.approx(truth, rel=0.03)

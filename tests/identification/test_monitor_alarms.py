@@ -113,10 +113,11 @@ def test_a_lolling_vessel_is_an_alarm_in_every_window():
 
 
 @pytest.mark.slow
-def test_a_gm_that_is_lost_is_an_alarm_in_roll_alone_too():
-    found = monitored(stepped(0.8, 0.8, 0.1, 0.1, 0.1)[["time [s]", "roll [rad]"]]).table
-    assert list(found["alarm"] != "") == [False, False, True, True, True]
-    assert not (found["gmt [m]"][2:] > 0.35).any()
+def test_a_gm_that_is_lost_is_neither_misread_nor_green_in_roll_alone():
+    result = monitored(stepped(0.8, 0.8, 0.1, 0.1, 0.1)[["time [s]", "roll [rad]"]])
+    found, (level, text) = result.table["gmt [m]"], verdict(result)
+    assert found[1] == pytest.approx(0.8, rel=0.05) and not (found[2:] > 0.35).any()
+    assert level != "good" and "GM is not known now" in text
 
 
 @pytest.mark.slow

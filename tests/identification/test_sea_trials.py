@@ -209,5 +209,5 @@ def test_the_log_example_is_monitored_from_the_command_line(tmp_path):
     page = (tmp_path / "gm" / "report.html").read_text()
     assert (
         "no substitute for an approved stability calculation" in page
-        and "taken as constant" in page
+        and "take them as constant" in page
     )

@@ -121,10 +121,11 @@ def _hunch(part: Comparison, log_odds: float) -> float | None:
     goes first. A hull that has left the waves' reach hardly rolls, and the score then hardly sees
     it. So the roll's own mean period is looked at too, and any misfit is a hint."""
     path = part.path() or {}
-    if not part.trial.hidden_swing():
-        return None
-    if log_odds > SURE / 2:
+    is_hidden, misfit = part.trial.hidden_swing(), part.noise.structured.max()
+    if log_odds > SURE / 2 and (is_hidden or misfit > STRUCTURED):
         return np.inf
+    if not is_hidden:
+        return None
     if (is_late := path["time"] > _late(part)).mean() > 0.5:
         return None
     before, after = (
@@ -132,9 +133,7 @@ def _hunch(part: Comparison, log_odds: float) -> float | None:
     )
     if abs(np.log(after / before)) > _OTHER_PERIOD:
         return np.inf
-    return (
-        _HUNCH if part.strain > STRAINED or part.noise.structured.max() > STRUCTURED / 2 else None
-    )
+    return _HUNCH if part.strain > STRAINED or misfit > STRUCTURED / 2 else None
 
 
 def _odds_after(r: int, most: float, whole: Estimates, later: Estimates) -> float:

@@ -13,7 +13,7 @@ from identification.search.covariance import stacked
 from identification.summary import Finding
 
 # The part of each error that is a database's own, over its prior's standard deviation.
-_OWN = 0.5
+_OWN = 0.7
 
 
 class OtherDraught(AbstractAlternative):

@@ -111,11 +111,11 @@ def _is_confirmed(r: int, smaller: Estimates, larger: Estimates) -> bool:
 
 def _in_time(estimates: Estimates, r: int, score: Score) -> Score:
     """A record in time shows its free swing, which is its share times its first state. A decay
-    shows no more, so there the share is left to its prior."""
+    shows no more, so if it shows that, the share is left to its prior."""
     tank, (_, step, blip) = score.key, score.coefficients / _WORTH[0]
     first = step * tank.reach, -blip * tank.reach * tank.omega * tank.tuning**2
     score = replace(score, key=replace(tank, first_state=first))
-    if not estimates.fit.setup.trials[r].is_free_motion:
+    if score.log_odds < 0 or not estimates.fit.setup.trials[r].is_free_motion:
         return score
     stiffening = -tank.gain(np.array(tank.omega)).real / tank.omega**2
     shift, root = np.outer(_WORTH, stiffening * estimates.fit.shift_by_stiffness([r]))
