@@ -23,7 +23,7 @@ class Weighing(NamedTuple):
     one of the likelihood's own `warm_ups`."""
 
     inflations: Any
-    focus: Any = np.inf
+    focus: Any = np.float64(np.inf)  # JAX would compile again for a Python float
 
 
 class Evaluation(NamedTuple):

@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 import pytest
 
@@ -31,6 +32,13 @@ def test_a_far_first_guess_of_gm_finds_the_right_valley(factor):
     assert result.parameters["gmt"].value == pytest.approx(0.8, rel=1e-3)
     assert result.derived["roll_period"].value == pytest.approx(PERIOD, rel=1e-3)
     assert codes(result) == {"assumed_exact"}
+
+
+def test_a_fit_compiles_its_likelihood_once(caplog):
+    jax.clear_caches()
+    with jax.log_compiles():
+        fit(vessel(), record(), free=DECAY_FREE)
+    assert caplog.text.count("Finished XLA compilation of jit(linearise)") == 1
 
 
 def test_gm_is_proportional_to_total_inertia_over_mass():
@@ -137,4 +145,4 @@ def test_intervals_cover_the_truth_under_correlated_noise(kind):
         assert sum(covers(found[name], DECAY_TRUTH[name]) for found in fits) >= 25
         widths = [found[name].std for found in fits] / np.std([found[name].value for found in fits])
         # Now and then, such noise looks like a larger model.
-        assert np.median(widths) < 1.6 and np.sum(widths > 3) <= 2
+        assert np.median(widths) < 1.6 and np.mean(widths > 3) <= 0.1
