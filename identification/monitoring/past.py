@@ -11,6 +11,8 @@ from identification.monitoring.history import History
 
 # A smaller fall than this share is within what a change of heading does to a real hull's reading.
 _NOTABLE = 0.05
+# A fall in a reading's last so many seconds may not show until the next.
+_UNSEEN = 300.0
 _MOST_LINES = 8
 
 
@@ -67,7 +69,8 @@ def trend(result: History) -> tuple[bool, str | None]:
     level, clock, zone = levels[peaks[last]], result.clock, result.zone
     if is_lower[-1]:
         since = (readings[first].span or (readings[first].start,))[0]
-        start = clock(min(max(since, readings[first - 1].start), readings[first - 1].end))
+        before = readings[first - 1]
+        start = clock(max(min(since, before.end) - _UNSEEN, before.start))
         between = f"between {start} and {clock(readings[first].end)}{zone}"
         return True, f"GM has fallen from {level:.3g} m, starting {between}."
     lowest, times = gms[first : last + 1].min(), (clock(readings[i].end) for i in (first, last + 1))

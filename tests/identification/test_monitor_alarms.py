@@ -36,7 +36,7 @@ def test_a_gm_that_falls_out_of_the_waves_reach_is_an_alarm(tmp_path):
     level, text = verdict(result)
     assert level == "bad" and text.startswith("ALARM: since 1 h 20 min, the roll has faded")
     assert "GM is not known now. The last reading is 40 min old" in text
-    assert "has fallen from 0.8" in text and "between 20 min and 1 h." in text
+    assert "has fallen from 0.8" in text and "between 35 min and 1 h." in text
     result.save(tmp_path)
     assert pd.read_csv(tmp_path / "gm.csv")["alarm"].iloc[-1] == "roll_faded"
 
