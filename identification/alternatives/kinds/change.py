@@ -108,7 +108,10 @@ def _is_confirmed(r: int, log_odds: float | None, whole: Estimates, later: Estim
     moved = abs(after.value - before.value) / max(2.5 * after.std, _NOTABLE * before.value)
     if part.lacks_resonance(c):
         return is_likely or (log_odds is not None and moved > 3)
-    return log_odds is None or moved > 1
+    # In time, a slight change puts the phase far out, and the part after it fits closely.
+    misfit, left = (x.fit.comparisons[r].noise.structured[c] for x in (whole, later))
+    is_mended = not part.trial.hidden_swing() and misfit > max(STRUCTURED, 10 * left)
+    return log_odds is None or moved > 1 or bool(is_mended)
 
 
 def _late(part: Comparison) -> float:
