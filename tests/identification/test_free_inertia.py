@@ -39,6 +39,7 @@ def test_cargo_that_moves_the_inertia_no_longer_passes_for_a_loss_of_gm(tmp_path
         assert vessel.natural_period("roll") == pytest.approx(period, rel=1e-6)
 
 
+@pytest.mark.slow
 def test_a_sea_that_does_not_roll_the_hull_gives_no_gm():
     result = loadings.with_the_inertia_free(guess(), log(0.8, 2.4, [Train(1.0, 6, 180)]))
     found = result.derived["gmt"], result.parameters["kg"], result.parameters["roll_gyradius"]
@@ -59,7 +60,7 @@ def test_with_no_pitch_the_size_of_the_roll_is_not_believed():
     assert result.summary.hull_error is None
     assert covers(gmt := result.derived["gmt"], 0.8) and gmt.std < 0.01 * BREADTH
     period = result.derived["roll_period"]
-    truth = hulls.barge(0.8).replace(roll_gyradius=2.4).natural_period("roll")
+    truth = float(hulls.barge(0.8).replace(roll_gyradius=2.4).natural_period("roll"))
     assert period.std < 0.01 * truth and period.value == pytest.approx(truth, rel=0.03)
 
 
