@@ -33,7 +33,14 @@ def check_toml(text):
         identification.Record("", "calm", sensor=record.sensor, sensors=record.sensors)
 
 
-@pytest.mark.parametrize("page", [x for x in PAGES if SNIPPETS[x]], ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(x, id=x.stem, marks=[pytest.mark.slow] * (x.stem == "method"))
+        for x in PAGES
+        if SNIPPETS[x]
+    ],
+)
 def test_each_pages_code_runs_in_order(page, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}

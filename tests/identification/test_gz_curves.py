@@ -65,6 +65,7 @@ def test_a_loll_that_is_fitted_as_upright_is_warned_of():
     assert "heeled" in {x.code for x in result.warnings}
 
 
+@pytest.mark.slow
 def test_a_case_takes_its_curve_from_its_hull_and_its_fitted_case_lolls(command, tmp_path):
     table(wall_sided(-0.05), 17).to_csv(tmp_path / "decay.csv", index=False)
     keys = "".join(f"{name} = {x}\n" for name, x in BOAT.items())

@@ -53,6 +53,7 @@ def voyage(gms=(0.8, 0.8, 0.8)):
     return pd.concat(legs).assign(**{"time [s]": np.arange(13_500) / 5})
 
 
+@pytest.mark.slow
 def test_legs_are_fitted_together_and_a_warning_names_its_leg(tmp_path):
     table = voyage()
     table.iloc[6000, 2] = 1.2
@@ -77,6 +78,7 @@ def test_a_gm_that_changes_at_a_turn_is_not_averaged_away():
     assert any(w.code == "changed" and "In log," in w.message for w in result.warnings)
 
 
+@pytest.mark.slow
 def test_the_monitor_reads_windows_that_hold_a_turn():
     found = monitor(BOAT, Record(voyage(), "unknown"), window=1200, step=700).table
     np.testing.assert_allclose(found["gmt [m]"], [0.8] * 3, rtol=0.04)

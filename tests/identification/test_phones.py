@@ -76,10 +76,8 @@ def clean_gm(vessel, ts, motions, **options):
     return fit(vessel, Record(table, "unknown"), **options)
 
 
-@pytest.mark.parametrize(
-    "sensor",
-    [{}, pytest.param({"forward": 4, "starboard": 2, "above_keel": 5}, marks=pytest.mark.slow)],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("sensor", [{}, {"forward": 4, "starboard": 2, "above_keel": 5}])
 def test_a_phone_off_the_centre_line_at_sea_gives_the_gm_of_clean_motions(at_sea, sensor):
     guess = diffsea.local_wave_from(hulls.barge(0.8)).replace(gmt=0.5)
     hands = [(700, 706, (0, 0, 50))]

@@ -51,6 +51,7 @@ def unfitted(values, record, floor=-40.0):
     return problem, start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("towards", "speed", "rate"), [(130, 3.0, 1), (50, 4.0, 5)])
 def test_the_models_spectra_are_those_of_a_long_run_in_time(towards, speed, rate):
     """With heavy quadratic damping, aliasing at 1 Hz, and overtaken waves on the quarter."""
@@ -144,6 +145,7 @@ def test_a_broken_log_still_gives_gm():
     assert {x.reason for x in result.summary.records[0].left_out} == {"spike", "frozen", "gap"}
 
 
+@pytest.mark.slow
 def test_a_short_turning_record_with_no_roll_is_warned_of_on_each_count():
     table = sea_logs.log([Train(1.5, 6.5, 180)], 6, duration=400)
     table["heading [deg]"], table["speed [kn]"] = (table["time [s]"] / 2 - 30) % 360, 0.0

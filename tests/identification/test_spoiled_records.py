@@ -67,8 +67,8 @@ def test_a_clean_decay_adopts_no_alternative(colour):
         pytest.param(spoiled.in_a_wave, {"tuning": 0.85, "heel": 0.2}, marks=pytest.mark.slow),
         pytest.param(spoiled.picked_up, {}, marks=pytest.mark.slow),
         (spoiled.in_waves, {"late": 0.1}),
-        (spoiled.in_waves, {"drift": 1e-4}),
-        (spoiled.in_waves, {"cutoff": 2}),
+        pytest.param(spoiled.in_waves, {"drift": 1e-4}, marks=pytest.mark.slow),
+        pytest.param(spoiled.in_waves, {"cutoff": 2}, marks=pytest.mark.slow),
         pytest.param(spoiled.in_waves, {"cutoff": 0.8, "order": 1}, marks=pytest.mark.slow),
     ],
 )
@@ -132,6 +132,7 @@ def test_finer_units_of_time_are_refused_before_any_solve(per_second, unit):
     assert_right(trial, trial.fit(units={"time": unit}))
 
 
+@pytest.mark.slow
 def test_radians_under_degrees_withhold_the_rotations_and_not_the_heave(tmp_path):
     trial = made(spoiled.radians_as_degrees)
     result = trial.fit()

@@ -154,6 +154,7 @@ def test_a_case_that_leaves_a_doubt_is_refused(tmp_path, command, old, new, word
     assert words in outcome and not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_file_of_several_speeds_gives_each_speed_its_own_database(tmp_path):
     fast = hulls.wigley_at_speed()
     other = replace(fast, speed=fast.speed / 2, excitation=fast.excitation / 2)
@@ -196,6 +197,7 @@ def test_a_point_rides_a_long_wave_and_the_water_passes_it_in_a_short_one():
     np.testing.assert_allclose(sizes, [[1, 0], [0, 1]], atol=0.02)
 
 
+@pytest.mark.slow
 def test_a_sweeps_sampling_error_is_the_scatter_of_stretches_of_one_sea():
     sea = diffsea.Waves.jonswap(1.5, 6.0, np.pi / 2, components=3000)
     case = diffsea.Case(VESSEL, sea, np.arange(0, 900, 0.2))

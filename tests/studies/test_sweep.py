@@ -51,6 +51,7 @@ def test_each_labelled_case_is_the_plain_version_of_that_vessel_sea_and_track():
         assert [float(one[name]) for name in names] == pytest.approx(expected, rel=2e-3)
 
 
+@pytest.mark.slow
 def test_a_capsizing_and_a_very_stiff_case_spoil_no_other():
     grid = {"roll_cubic_stiffness": [0, -400, 0.5], "gmt": [0.7, 0.8, 0.9, 60, 1e9]}
     with pytest.warns(UserWarning, match="cases failed"):

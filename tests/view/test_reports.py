@@ -139,6 +139,7 @@ def test_nothing_is_green_under_do_not_use(decay, tmp_path, opened):
     assert "Do not use" in page.inner_text("#verdict") and page.evaluate(script) == 0
 
 
+@pytest.mark.slow
 def test_a_campaigns_page_overlays_its_conditions_and_repeats_headers(tmp_path, opened):
     runs = [(f"<i>{name}", numbers) for name, numbers in tanks.CONDITIONS.items()]
     page = ready(opened, fit(tanks.campaign(tmp_path, runs)).save(tmp_path / "fit"))

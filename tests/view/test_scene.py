@@ -61,6 +61,7 @@ def test_a_file_name_stays_text_in_the_scene(tmp_path, command, opened):
     assert page.inner_text("h1") == case.name
 
 
+@pytest.mark.slow
 def test_a_fleet_has_names_and_its_own_colours_and_can_be_panned_and_reset(tmp_path, opened):
     boat, ts = diffsea.LocalWaveVessel(**WORKBOAT), np.arange(0, 10, 0.5)
     names = ["<b>Ada</b>", *(f"boat {n}" for n in range(8))]

@@ -59,6 +59,7 @@ def test_the_strips_stiffen_with_sinkage_as_the_flare_does(draught, sinkage):
     assert found(sinkage) - found(-sinkage) == pytest.approx(swing, abs=0.01 * of_waterplane)
 
 
+@pytest.mark.slow
 def test_in_small_waves_it_moves_as_the_linear_vessel_does(ship):
     waves = Waves.regular(0.03, 9.0, 2.2)
     linear, hull = (simulate(x, waves, TS).motion for x in (ship.replace(restoring="linear"), ship))

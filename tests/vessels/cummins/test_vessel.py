@@ -70,6 +70,7 @@ def test_nothing_runs_away_in_what_is_three_hours_for_a_ship(vessel):
     assert (np.abs(last.mean(axis=0)) < 0.1 * last.std(axis=0)).all()
 
 
+@pytest.mark.slow
 def test_a_wave_that_the_hull_overtakes_settles_to_its_response(vessel):
     # Its encounter frequency is negative.
     waves = Waves(np.append(0.01, np.zeros(39)), 9.0, 0.3, 0.0)
