@@ -73,6 +73,14 @@ def test_at_sea(sizes, code, widest):
 
 
 @slow
+def test_an_autopilot_on_a_hull_with_odd_loads_is_not_taken_for_a_change():
+    _, trial = spoiled_loads.at_random(122)
+    result = trial.fit()
+    assert result.parameters["gmt"].value == pytest.approx(trial.truth["gmt"], rel=0.05)
+    assert "foreign_moment" in codes(result) and "changed" not in codes(result)
+
+
+@slow
 @pytest.mark.parametrize(("gmt", "list_deg"), [(-0.2, 0), (0.8, 8)])
 def test_a_vessel_with_its_own_curve_is_read_upright_too(gmt, list_deg):
     trial = made(barge, gmt=gmt, list_deg=list_deg)

@@ -9,7 +9,7 @@ import numpy as np
 
 from identification.alternatives.base import AbstractAlternative, Proposal
 from identification.estimates.estimates import Estimates
-from identification.likelihood.base import RESONANT, STRAINED, STRUCTURED
+from identification.likelihood.base import POOR, RESONANT, STRAINED, STRUCTURED
 from identification.problem.setup import Setup
 from identification.summary import Finding
 
@@ -24,7 +24,11 @@ def _notched(r: int, band: tuple[float, float], setup: Setup) -> Setup:
 
 def _is_mended(r: int, *fits: Estimates) -> bool:
     before, after = (x.fit.comparisons[r] for x in fits)
-    is_close = after.noise.structured.max() < max(STRUCTURED, before.noise.structured.max() / 3)
+    misfit, left = (x.noise.structured.max() for x in (before, after))
+    # Where so large a misfit has gone, what strain is left may be the hull's own.
+    if misfit > POOR and left < STRUCTURED / 3 and after.strain < before.strain:
+        return True
+    is_close = left < max(STRUCTURED, misfit / 3)
     return bool(is_close and after.strain < max(STRAINED, before.strain / 3))
 
 
