@@ -11,7 +11,7 @@ from scipy.interpolate import CubicSpline
 
 import diffsea
 from diffsea.files.offsets import read_offsets
-from diffsea.hydro import shapes
+from diffsea.hydro import energy, shapes
 from tests import cad
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -155,7 +155,19 @@ def asymmetry(data, i, j):
     return np.abs(z[:, i, j] + z[:, j, i]) / np.sqrt(np.abs(z[:, i, i] * z[:, j, j]))
 
 
+def energy_balance(hull, method, **options):
+    """At Fn 0.2, the damping over what the loads imply, in sway, heave, roll and pitch. The rows
+    are for omega sqrt(L/g) of 2, 2.5, 3 and 3.5, about the resonances."""
+    unit = np.sqrt(G / hull.size[0])
+    grid = unit * np.array([0.6, 1, 1.15, 1.35, 1.6, 2, 2.5, 3, 3.5, 4, 4.5, 5.5])
+    waves = {"omega": unit * np.linspace(0.3, 7.7, 70), "direction": np.linspace(0, np.pi, 25)}
+    with warnings.catch_warnings(action="ignore", category=diffsea.CoefficientWarning):
+        data = solved(hull, 0.2, method, encounter_omega=grid, **waves, **options)
+    implied = [np.diag(energy.damping_from_loads(data, omega)).real for omega in grid[5:9]]
+    return (np.einsum("wii->wi", data.radiation_damping[5:9]) / implied)[:, 1:5]
+
+
 if __name__ == "__main__":
-    solve_wigley_at_speed().save(STORED)
+    dataclasses.replace(solve_wigley_at_speed(), form=None).save(STORED)
     solve_barge().save(STORED.with_name("barge.nc"))
     dataclasses.replace(solve_flared(), form=None).save(STORED.with_name("flared.nc"))

@@ -74,14 +74,14 @@ class HullSection(Section):
 
 
 class HydroSection(Section):
-    method: Annotated[Literal["3dp", "3dtp"], LowerCase] = "3dp"
+    method: Annotated[Literal["3dp", "3dtp"], LowerCase] | None = None
     froude: Speeds | None = None
     speed: Speeds | None = None
     encounter_omega: Frequencies | None = None
     omega: Frequencies | None = None
     towards_deg: Values | None = None
     rho: Positive = 1025.0
-    reciprocal: bool = False
+    reciprocal: bool = True
 
     @model_validator(mode="after")
     def _one_speed(self) -> Self:

@@ -13,6 +13,7 @@ from scipy.interpolate import Akima1DInterpolator
 
 from diffsea.base import limits
 from diffsea.base.checkpoint import opened
+from diffsea.base.conventions import GRAVITY
 from diffsea.base.errors import CoefficientWarning, InputError, suggestion
 from diffsea.hydro import frequencies
 from diffsea.hydro.axes import MIRROR, TURN
@@ -24,12 +25,14 @@ from diffsea.hydro.wave_loads import wave_loads
 from diffsea.waves.dispersion import wavenumber
 
 _METHODS: dict[str, type[PanelMethod]] = {"3dp": Pulsating, "3dtp": Translating}
+# Below this Froude number, waves of the hull's own length are met at a tau under 1/8.
+_UNDER_WAY = 0.05
 
 
 def solve_hull(
     hull: Hull,
     speed: float = 0.0,
-    method: str = "3dp",
+    method: str | None = None,
     *,
     encounter_omega: Any = None,
     omega: Any = None,
@@ -38,7 +41,7 @@ def solve_hull(
     gyradii: tuple[float | None, float | None, float | None] = (None, None, None),
     rho: float = 1025.0,
     depth: float = np.inf,
-    reciprocal: bool = False,
+    reciprocal: bool = True,
     checkpoint: str | PathLike[str] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Database:
@@ -47,7 +50,8 @@ def solve_hull(
     Args:
         hull: From `diffsea.hydro.shapes`.
         speed: In m/s.
-        method: "3dp", the zero-speed Green function, or "3dtp", that of forward speed.
+        method: "3dp", the zero-speed Green function, or "3dtp", that of forward speed. By default
+            the second in deep water from a Froude number of 0.05.
         encounter_omega: In rad/s. By default, a grid that is fit for retardation functions.
         omega: The wave frequencies of the loads, in rad/s. By default a fine grid; or, for a few
             encounter frequencies in a narrow band, the waves that are met at them.
@@ -57,17 +61,19 @@ def solve_hull(
         gyradii: In roll, pitch and yaw, in m. By default 0.35 B, 0.25 L and 0.25 L.
         rho: In kg/m^3.
         depth: In m.
-        reciprocal: Take the pressure's speed term from Stokes' theorem in surge, heave and pitch
-            too, so that the Timman-Newman relations nearly hold.
+        reciprocal: The form that meets the Timman-Newman relations. If not, the stream passes
+            through the hull, as in Capytaine.
         checkpoint: A file that keeps finished frequencies. The same problem goes on from it.
         progress: Called with the frequencies done and their total.
     """
+    method = method or usual_method(hull, speed, depth)
     if method not in _METHODS:
         raise InputError(f"there is no method '{method}'. {suggestion(method, _METHODS)}")
     if not speed >= 0 or not depth > -hull.half.vertices[:, 2].min():
         raise InputError("the speed cannot be negative, and the depth must exceed the draught.")
     centre = hull.buoyancy_centre * [1, 0, 0] + [0, 0, _kg(hull, kg) - hull.size[2]]
-    solver = _METHODS[method](hull, centre, speed, depth, reciprocal)
+    # At rest the two methods are one.
+    solver = _METHODS[method if speed else "3dp"](hull, centre, speed, depth, reciprocal)
     encounter = solver.frequencies(encounter_omega)
     direction = np.radians(np.arange(0, 181, 5)) if direction is None else np.ravel(direction)
     direction = np.radians(np.unique(np.degrees(-direction).round(9) % 360))
@@ -112,9 +118,20 @@ def solve_hull(
     ).turned_over()
 
 
+def usual_method(hull: Hull, speed: float, depth: float) -> str:
+    """The better one, at a speed in m/s and a depth in m."""
+    is_under_way = speed >= _UNDER_WAY * np.sqrt(GRAVITY * hull.size[0])
+    return "3dtp" if is_under_way and depth == np.inf else "3dp"
+
+
+def usual_kg(hull: Hull) -> float:
+    """A first guess in m: at the waterline, unless that leaves too little GM."""
+    return min(hull.size[2], hull.km - 0.05 * hull.size[1])
+
+
 def _kg(hull: Hull, kg: float | None) -> float:
     if kg is None:
-        kg = min(hull.size[2], hull.km - 0.05 * hull.size[1])
+        kg = usual_kg(hull)
         warnings.warn(
             f"with no kg, the CG is put {kg:.4g} m over the keel, which gives a GM of "
             f"{hull.km - kg:.3g} m. Give the vessel's own.",

@@ -65,7 +65,13 @@ def _against_haskind(data: Database) -> Iterator[str]:
     twice = np.minimum(2 * k * data.depth, 50)
     group_velocity = omega / k / 2 * (1 + twice / np.sinh(twice))
     squares, modes, shortest = _mean_squares(data), range(6), 10
-    if squares is None:
+    if data.method == "section":
+        # A section spans its flume, and sends its waves to the two ends.
+        squares = (
+            np.mean(np.abs(data.excitation) ** 2, axis=1) * 2 / (k * data.dimensions[0])[:, None]
+        )
+        modes = [1, 2, 3]
+    elif squares is None:
         # A long wave lifts the hull alike from every direction.
         squares, modes, shortest = np.mean(np.abs(data.excitation) ** 2, axis=1), [2], 1.5
     implied = squares * (k / (4 * data.rho * GRAVITY * group_velocity))[:, None]

@@ -41,6 +41,7 @@ class Database:
     `reference` is that point in the hull's own axes, forward, to starboard and down from the
     waterline. `size` is the hull's length, breadth and draught, where they are known. `form` is the
     hull itself, where that is. One of a file of several speeds has them all as its `family`.
+    The `method` of a section that spans a flume is "section".
     """
 
     encounter_omega: Float[np.ndarray, " n"]

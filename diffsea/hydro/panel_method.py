@@ -40,14 +40,15 @@ def _green_function() -> Any:
 class PanelMethod(abc.ABC):
     """The problems of one hull at one speed in m/s, about a centre in m.
 
-    `is_reciprocal` takes the slope along x from Stokes' theorem in every mode.
+    If it `is_reciprocal`, the stream goes round the hull in the pressure as in the body condition,
+    so that the Timman-Newman relations hold.
     """
 
     hull: Hull
     centre: Float[np.ndarray, " 3"]
     speed: float
     depth: float
-    is_reciprocal: bool = False
+    is_reciprocal: bool = True
 
     @cached_property
     def normals(self) -> Float[np.ndarray, "panel 6"]:
@@ -118,8 +119,8 @@ class PanelMethod(abc.ABC):
             modes = parity == MIRROR
             loads = np.vstack([weights[modes] @ potential[:n], weights[modes] @ slope[:n]])
             result[:, modes] = np.linalg.solve(flux.T, loads.T).T[:, :n].reshape(2, 3, n)
-        # On a thin hull, sources give the potential of sway, roll and yaw well, but not its slope.
-        # Stokes' theorem gives that slope's integral from the potential.
+        # Stokes' theorem gives the slope's integral from the potential. In sway, roll and yaw it
+        # must: on a thin hull, sources give that slope too poorly.
         by_stokes = (MIRROR < 0) | self.is_reciprocal
         result[1, by_stokes] = (TURN.T @ result[0])[by_stokes]
         return result

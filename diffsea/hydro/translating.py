@@ -69,6 +69,15 @@ class Translating(PanelMethod):
         influence = waves.reshape(3, 2, len(panels), -1)
         influence += self._rankine[1]
 
+        if self.is_reciprocal:
+            # The stream would carry the water that stands over z = 0 through the hull's side. The
+            # top panels give that flux back, and the flow then keeps its mass.
+            across = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) * nx / np.hypot(nx, ny)
+            potential, _, slope = influence[:, :, owners]
+            elevation = (1j * omega * potential + self.speed * slope) / GRAVITY
+            flux = (self.speed * across / half.areas[owners])[:, None] * elevation
+            np.subtract.at(influence[1].swapaxes(0, 1), owners, flux.swapaxes(0, 1))
+
         # At rest, a source of nu phi makes the lid rigid, and needs no gradient on the surface. At
         # speed the inside would still ring, so the lid absorbs as well.
         n, absorbing = len(half), min(omega * self.speed / GRAVITY, 0.5)

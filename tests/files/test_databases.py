@@ -97,7 +97,7 @@ def test_capytaines_own_solve_of_the_mesh_reads_as_ours(tmp_path, method, speed)
     theirs = Database.read(tmp_path / "theirs.nc")
     options = {"omega": omega, "direction": theirs.direction, "kg": 0.1375, "rho": 1000}
     ours = diffsea.solve_hull(
-        hull, speed, method, encounter_omega=theirs.encounter_omega, **options
+        hull, speed, method, encounter_omega=theirs.encounter_omega, reciprocal=False, **options
     )
     # At speed, sway, roll and yaw are integrated otherwise than Capytaine does.
     modes = np.arange(0, 6, 1 + (speed == 1))
@@ -195,7 +195,7 @@ def test_the_loads_of_a_wave_that_the_hull_overtakes_are_near_ours(tmp_path):
     theirs = read_back(capytaines(hull, (0, 0, -0.05), **grid), tmp_path / "theirs.nc")
     options = {"omega": omega, "direction": [0.5], "kg": 0.1375, "rho": 1000}
     met = omega**2 / 9.81 * speed * np.cos(0.5) - omega
-    ours = diffsea.solve_hull(hull, speed, "3dp", encounter_omega=met, **options)
+    ours = diffsea.solve_hull(hull, speed, "3dp", encounter_omega=met, reciprocal=False, **options)
     found, expected = (x.excitation[:, :1, ::2] for x in (theirs, ours))
     assert hulls.error_over_peak(found, expected).max() < 0.3
     assert hulls.error_over_peak(found.conj(), expected).max() > 1

@@ -4,7 +4,7 @@ import xarray
 
 import diffsea
 from diffsea import CoefficientWarning, InputError
-from diffsea.hydro import checks, shapes
+from diffsea.hydro import checks, energy, shapes
 from tests import hulls
 
 UNIT = np.sqrt(9.81 / 3)
@@ -30,24 +30,41 @@ towards_deg = [180]
 def test_the_forward_speed_green_function_is_nearer_to_the_tank(shared_data):
     moving, still = (hulls.tank_errors(hulls.against_the_tank(m, 400)) for m in ("3dtp", "3dp"))
     targets = {
-        "A33": 8,
+        "A33": 10,
         "B33": 8,
-        "A55": 18,
-        "B55": 18,
+        "A55": 12,
+        "B55": 15,
         "F3": 10,
         "F5": 10,
-        "heave": 12,
-        "pitch": 12,
+        "heave": 5,
+        "pitch": 8,
     }
     assert all(moving[name] < percent / 100 for name, percent in targets.items()), moving
     assert all(moving[name] < still[name] for name in ("A55", "B55", "heave", "pitch"))
 
 
-def test_the_reciprocal_form_nearly_meets_the_timman_newman_relations():
-    options = {"encounter_omega": UNIT * np.array([2.2, 4.0]), "reciprocal": True, **HEAD_SEAS}
-    data = hulls.solved(shapes.wigley(1, 200), 0.2, "3dtp", **options)
-    assert hulls.asymmetry(data, 2, 4).max() < 0.11
-    assert data.added_mass[0, 2, 4] * data.added_mass[0, 4, 2] < 0
+def test_a_stream_that_goes_round_the_hull_meets_the_timman_newman_relations():
+    options = {"encounter_omega": UNIT * np.array([2.2, 4.0]), **HEAD_SEAS}
+    data = hulls.solved(shapes.wigley(1, 200), 0.2, None, **options)
+    through = hulls.solved(shapes.wigley(1, 200), 0.2, "3dtp", reciprocal=False, **options)
+    assert data.method == "3dtp" and data.added_mass[0, 2, 4] * data.added_mass[0, 4, 2] < 0
+    assert hulls.asymmetry(data, 2, 4).max() < 0.05 < 0.25 < hulls.asymmetry(through, 2, 4).min()
+    assert hulls.asymmetry(data, 1, 5).max() < 0.12
+
+
+def test_at_rest_the_loads_give_the_damping():
+    data = hulls.barge(0.8).database
+    for i in (15, 22):
+        implied = energy.damping_from_loads(data, data.encounter_omega[i])
+        np.testing.assert_allclose(
+            np.diag(implied)[:3], np.diag(data.radiation_damping[i])[:3], 0.12
+        )
+
+
+@pytest.mark.slow
+def test_at_speed_only_the_forward_speed_green_function_keeps_the_energy_balance():
+    moving, still = (hulls.energy_balance(shapes.wigley(1, 400), x) for x in ("3dtp", "3dp"))
+    assert np.abs(np.log(moving)).max() < np.log(1.35) < np.log(1.75) < np.abs(np.log(still)).max()
 
 
 @pytest.mark.slow
@@ -121,8 +138,6 @@ def test_the_command_gives_a_database_whose_memory_is_sound_across_the_singulari
     command("rao", case, "-o", tmp_path / "rao.csv")
     heave = (tmp_path / "rao.csv").read_text().splitlines()[3].split(",")
     assert heave[2] == "heave" and float(heave[3]) == pytest.approx(1, abs=0.03)
-    case.write_text(CASE.partition("[vessel]")[0])
-    assert "diffsea hydro" in command("rao", case, "-o", tmp_path / "rao.csv", status=2)
 
 
 @pytest.mark.slow
