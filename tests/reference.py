@@ -41,6 +41,7 @@ _FROUDE = {
     3.5: ["b35"],
     4: ["a35"],
     5: ["roll_inertia", "pitch_inertia", "a44", "a55", "roll_quadratic_damping"],
+    5.5: ["roll_cubic_damping"],
 }
 
 
@@ -118,6 +119,7 @@ def solve(
         eta = np.cos(np.outer(n, k_north) + np.outer(e, k_east) - omega * t + phase) @ amplitude
         force = load - b @ rate - c @ q
         force[1] -= p["roll_quadratic_damping"] * abs(rate[1]) * rate[1]
+        force[1] -= p.get("roll_cubic_damping", 0) * rate[1] ** 3
         force[1] -= c[1, 1] * p["roll_cubic_stiffness"] * q[1] ** 3
         force[1] += moment(t, q, rate) if moment else 0
         filtering = (arms @ eta - load) / p["filter_time_constant"] / stiffness

@@ -13,6 +13,7 @@ _LOOP_THRESHOLD = "xla_cpu_small_while_loop_byte_threshold"
 _EMITTERS = "xla_cpu_use_fusion_emitters"
 # A fit leaves a few MB.
 CACHE_BYTES = 500 * 2**20
+HULL_ENDING = ".hull.nc"
 
 # Where `diffsea.base._jax.cache` stores traced functions, if anywhere.
 trace_cache: Path | None = None
@@ -58,6 +59,13 @@ def trim_cache(folder: Path, endings: tuple[str, ...], most_bytes: int = CACHE_B
                 os.unlink(path)
 
 
+def cache_folder() -> Path:
+    """Where compiled code and solved hulls are kept. It may be deleted at any time."""
+    return Path(
+        os.environ.get("JAX_COMPILATION_CACHE_DIR") or platformdirs.user_cache_dir("diffsea")
+    )
+
+
 def cache_compiled_code() -> None:
     """Cache compiled code between runs. Takes effect only before JAX is imported."""
     global trace_cache
@@ -67,7 +75,7 @@ def cache_compiled_code() -> None:
     if folder := os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", own):
         trace_cache = Path(folder)
         # In a folder that the user chose, JAX's own files may be another program's.
-        trim_cache(trace_cache, (".traced", "-cache") if folder == own else (".traced",))
+        trim_cache(trace_cache, (".traced", HULL_ENDING, *["-cache"] * (folder == own)))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     compile_sooner()
 

@@ -73,6 +73,7 @@ def rao(tables: CaseFile, path: Path, output: Path, time_domain: bool) -> str:
         )
     dynamics = case.vessel.dynamics()
     is_nonlinear = case.vessel.forces or dynamics.drag.any() or dynamics.hardening.any()
+    is_nonlinear = is_nonlinear or dynamics.cubic_damping is not None
     is_nonlinear = is_nonlinear or case.vessel.can_capsize
     if options.amplitude is None and is_nonlinear:
         warnings.warn(

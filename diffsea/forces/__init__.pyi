@@ -1,1 +1,3 @@
 from .base import reach_of as reach_of
+from .cubic_stiffness import CubicStiffness as CubicStiffness
+from .quadrature import HARMONIC as HARMONIC

@@ -1,10 +1,10 @@
 """Carrying wave energy forward to its encounter frequency, which is safe in following seas.
 
 Loads are worked out at nodes: a grid of wave frequencies by directions from dead astern to dead
-ahead. The hull is symmetric, so waves from the other side only reverse roll. A deposit matrix
-spreads each node's products of loads over cells of encounter frequency. It is shaped (parity,
-part, node, cell): for products that keep or reverse their sign between the sides, and for their
-real and imaginary parts, of which the latter reverses where the vessel overtakes the wave.
+ahead. The hull is symmetric, so waves from the other side only reverse sway, roll and yaw. A
+deposit matrix spreads each node's products of loads over cells of encounter frequency. It is shaped
+(parity, part, node, cell): for products that keep or reverse their sign between the sides, and for
+their real and imaginary parts, of which the latter reverses where the vessel overtakes the wave.
 """
 
 from dataclasses import dataclass, replace

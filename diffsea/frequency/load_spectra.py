@@ -1,7 +1,7 @@
 """The cross-spectra of a hull's wave loads by encounter frequency, in a smooth sea.
 
-They are those of the accelerations that the loads force in heave, roll and pitch, packed as
-`hermitian` has it.
+They are those of the accelerations that the loads force in a vessel's `spectral_modes`, packed
+as `hermitian` has it.
 """
 
 from functools import lru_cache
@@ -14,7 +14,9 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from diffsea.base._jax.hermitian import entries
+from diffsea.base.conventions import SIX_MODES
 from diffsea.frequency.encounter import Grid
+from diffsea.hydro.axes import MIRROR
 from diffsea.vessels.base import AbstractVessel
 from diffsea.waves.field import Waves
 from diffsea.waves.smooth_seas import spreading
@@ -22,8 +24,8 @@ from diffsea.waves.smooth_seas import spreading
 
 def _is_odd(modes: tuple[str, ...]) -> np.ndarray:
     """Which entries reverse with the side that the waves come from."""
-    pairs = entries(len(modes))
-    return np.array([(modes[i] == "roll") != (modes[j] == "roll") for i, j, _ in pairs])
+    signs = [MIRROR[SIX_MODES.index(mode)] for mode in modes]
+    return np.array([signs[i] != signs[j] for i, j, _ in entries(len(modes))])
 
 
 @lru_cache(maxsize=8)
@@ -62,7 +64,9 @@ class LoadSpectra(eqx.Module):
         met = self.nodes.encounter_frequency(jnp.stack([self.speed, 0]))
         load = vessel.forcing(self.nodes, met).T
         # A real matrix product, which XLA stores instead of redoing it for every entry.
-        re, im = inverse_mass @ jnp.stack([load.real, load.imag])
+        re, im = inverse_mass.real @ jnp.stack([load.real, load.imag])
+        if jnp.iscomplexobj(inverse_mass):
+            re, im = re - inverse_mass.imag @ load.imag, im + inverse_mass.imag @ load.real
         return jnp.stack(
             [
                 im[i] * re[j] - re[i] * im[j] if part else re[i] * re[j] + im[i] * im[j]

@@ -1,13 +1,18 @@
 """A vessel's own loop of forces, at any encounter frequencies."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import jax.numpy as jnp
 from jaxtyping import Array, Complex
 
-from diffsea.forces.base import AbstractForce
+from diffsea.forces.base import AbstractForce, reach_of
 from diffsea.forces.linearised import STEADY, ForceLoop
 from diffsea.vessels.base import AbstractVessel
+
+
+def keyed_forces_but(vessel: AbstractVessel, idle: Collection[str]) -> list[AbstractForce]:
+    """Those of a vessel's `keyed_forces` that act in no `idle` mode."""
+    return [x for x in vessel.keyed_forces() if set(idle).isdisjoint(reach_of(x).loads)]
 
 
 def force_loop(

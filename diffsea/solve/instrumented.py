@@ -121,8 +121,8 @@ class Instrumented(eqx.Module):
         return series[: len(channels)], series[len(channels) :], run
 
     def in_frequency(self, omega: Float[Array, " n"]) -> Complex[Array, "n channel mode"]:
-        """The channels per unit motion of each of the vessel's `oscillating_modes`."""
-        modes = self.vessel.oscillating_modes
+        """The channels per unit motion of each of the vessel's `spectral_modes`."""
+        modes = self.vessel.spectral_modes
         rows = [
             self._aboard(x.sensor).in_frequency(x.quantity, modes, omega) for x in self.readings
         ]

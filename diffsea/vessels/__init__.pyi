@@ -8,4 +8,5 @@ from .equations import state_names as state_names
 from .models import DRAUGHT as DRAUGHT
 from .models import PARAMETERS as PARAMETERS
 from .models import lacking as lacking
+from .models import solves_its_hull as solves_its_hull
 from .righting import righting_moment as righting_moment

@@ -21,6 +21,7 @@ from diffsea.base.errors import InputError, suggestion
 from diffsea.base.parameter import Parameter
 from diffsea.base.state import State
 from diffsea.forces.base import AbstractForce, checked_forces, reach_of
+from diffsea.forces.cubic_damping import CubicDamping
 from diffsea.forces.cubic_stiffness import CubicStiffness
 from diffsea.forces.linearised import ForceLoop
 from diffsea.forces.quadratic_damping import QuadraticDamping
@@ -53,6 +54,11 @@ class AbstractVessel(eqx.Module):
     def oscillating_modes(self) -> tuple[str, ...]:
         """Those that buoyancy gives a natural period."""
         return tuple(mode for mode in self.modes if mode in MODES)
+
+    @property
+    def spectral_modes(self) -> tuple[str, ...]:
+        """Those that its `oscillators` have."""
+        return self.oscillating_modes
 
     @property
     @abc.abstractmethod
@@ -126,12 +132,14 @@ class AbstractVessel(eqx.Module):
         """Warn if its restoring does not hold as far as this heel in rad."""
 
     def keyed_forces(self) -> list[AbstractForce]:
-        """The hull's quadratic damping and cubic stiffness, one force for each mode and term."""
+        """The hull's nonlinear damping and cubic stiffness, one force for each mode and term."""
         dynamics, found = self.dynamics(), []
         for mode in self.nonlinear_modes:
             i = self.modes.index(mode)
             found.append(QuadraticDamping(mode, dynamics.quadratic_damping[i]))
             found.append(CubicStiffness(mode, dynamics.cubic_stiffness[i]))
+            if dynamics.cubic_damping is not None:
+                found.append(CubicDamping(mode, dynamics.cubic_damping[i]))
         return found
 
     @property
@@ -263,6 +271,10 @@ class AbstractVessel(eqx.Module):
                 raise InputError(f"the vessel has no parameter '{name}'. {advice}")
         return vessel
 
+    def is_default(self, name: str) -> bool:
+        """Whether a number that it holds is only the default, which nobody gave it."""
+        return False
+
     def independent(self) -> list[str]:
         """The parameters that are given or have a default, and follow from no other."""
         return list(self.given())
@@ -335,8 +347,8 @@ class AbstractVessel(eqx.Module):
         return inverse(impedance) @ dynamics.inverse_mass
 
     def oscillators(self, omega: Float[Array, " n"]) -> Dynamics:
-        """The `oscillating_modes` alone, for spectra. Damping and stiffness may have a last axis
-        over these encounter frequencies in rad/s."""
+        """The `spectral_modes` alone. Damping and stiffness may have a last axis over
+        these encounter frequencies in rad/s."""
         return self.dynamics()
 
     def forcing(self, waves: Waves, encounter: Float[Array, " n"]) -> Complex[Array, "n mode"]:

@@ -30,6 +30,12 @@ DESCRIPTIONS = {
     "roll_drag_coefficient": Parameter(
         "Quadratic roll damping over total inertia", "1/rad", "non-negative", is_damping=True
     ),
+    "roll_cubic_coefficient": Parameter(
+        "Cubic roll damping over total inertia and period",
+        "1/rad²",
+        "non-negative",
+        is_damping=True,
+    ),
 }
 
 
@@ -63,6 +69,9 @@ def derived_rows(vessel: AbstractVessel, x: Array, change: Any = None) -> dict[s
                 found["roll_linear_damping"] = critical * ship.value("roll_damping_ratio")
                 drag = ship.value("roll_quadratic_damping")
                 found["roll_drag_coefficient"] = drag / ship.total_inertia(mode)
+                if "roll_cubic_damping" in names:
+                    cubic = ship.value("roll_cubic_damping") / ship.total_inertia(mode)
+                    found["roll_cubic_coefficient"] = cubic / ship.natural_period(mode)
             if mode != "heave" and {"mass", "gmt", "gml", "kg"} & set(names):
                 height = "gmt" if mode == "roll" else "gml"
                 found[height] = upright.value(height)

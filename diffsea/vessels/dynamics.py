@@ -15,6 +15,7 @@ from jaxtyping import Array, Float
 from diffsea.base._jax.matrices import inverse
 from diffsea.base.now import Now
 from diffsea.forces.base import AbstractForce
+from diffsea.forces.cubic_damping import CubicDamping
 from diffsea.forces.cubic_stiffness import CubicStiffness
 from diffsea.forces.quadratic_damping import QuadraticDamping
 
@@ -98,7 +99,7 @@ class _Remembering(eqx.Module):
 
 
 class HullRates(eqx.Module):
-    """The rate of a hull's state under a load. Its two forces act on every mode at once.
+    """The rate of a hull's state under a load. Its forces act on every mode at once.
 
     `per_mass` has the same forces over each mode's mass, where no mode moves another. A time step
     then waits for fewer operations in a row.
@@ -127,11 +128,11 @@ def _loads(forces: tuple[AbstractForce, ...], y: Parts) -> list[Any]:
 class Dynamics(eqx.Module):
     """The equations with each term divided by the mass matrix:
 
-        q'' = inverse_mass (F - d |q'| q' - c q^3 + memory) - damping q' - stiffness q
+        q'' = inverse_mass (F - d |q'| q' - e q'^3 - c q^3 + memory) - damping q' - stiffness q
 
     `drag` is each mode's quadratic damping d times its own inverse mass, and `hardening` is its
     cubic stiffness c over its linear one. Unless `is_coupled`, the matrices are diagonal, and
-    then unless it `may_harden`, c is zero.
+    then unless it `may_harden`, c is zero. `cubic_damping` is e in SI, where it has any.
     """
 
     inverse_mass: Float[Array, "mode mode"]
@@ -142,6 +143,7 @@ class Dynamics(eqx.Module):
     memory: Memory | None = None
     is_coupled: bool = eqx.field(static=True, default=True)
     may_harden: bool = eqx.field(static=True, default=True)
+    cubic_damping: Float[Array, " mode"] | None = None
 
     @property
     def quadratic_damping(self) -> Float[Array, " mode"]:
@@ -181,15 +183,19 @@ class Dynamics(eqx.Module):
 
     def rates(self) -> HullRates:
         """The rates of a state's parts, as a function of those and the load."""
-        forces = (
+        forces: tuple[AbstractForce, ...] = (
             QuadraticDamping("each", self.quadratic_damping),
             CubicStiffness("each", self.cubic_stiffness),
         )
+        if self.cubic_damping is not None:
+            forces += (CubicDamping("each", self.cubic_damping),)
         matrices = self.inverse_mass, self.damping, self.stiffness
         if (memory := self.memory) is None and self.is_coupled:
             return HullRates(_Memoryless(*(matrix.T for matrix in matrices)), forces)
         if memory is None:
             linear = _Uncoupled(*map(jnp.diag, matrices))
+            if self.cubic_damping is not None:
+                return HullRates(linear, forces)
             cubic = CubicStiffness("each", self.hardening * linear.stiffness)
             drag = QuadraticDamping("each", self.drag)
             return HullRates(linear, forces, (cubic, drag) if self.may_harden else (drag,))

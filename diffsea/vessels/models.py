@@ -43,8 +43,19 @@ def check_stock(values: Mapping[str, Any]) -> None:
         )
 
 
-def check_model(values: Mapping[str, Any]) -> None:
+def solves_its_hull(values: Mapping[str, Any]) -> bool:
+    """Whether, beside a `[hull]`, these are of a six-mode vessel that has no database yet. With no
+    `model`, they are unless they hold a key that only the three-mode vessel takes."""
+    own = {DRAUGHT, *local_wave.PARAMETERS, *local_wave.OPTIONS}
+    own -= {*cummins.PARAMETERS, *cummins.OPTIONS}
+    is_six_mode = has_database(values) if "model" in values else own.isdisjoint(values)
+    return is_six_mode and "database" not in values
+
+
+def check_model(values: Mapping[str, Any], has_hull: bool = False) -> None:
     """Raise `InputError` for a key that is another model's."""
+    if has_hull and solves_its_hull(values):
+        values = {**values, "model": "cummins", "database": ""}
     name = values.get("model", "local_wave")
     if not isinstance(name, str) or name not in _MODELS:
         raise InputError(f"there is no model {name!r}. {suggestion(str(name), _MODELS)}")
@@ -64,7 +75,9 @@ def check_model(values: Mapping[str, Any]) -> None:
             raise InputError(f"{key} is not for the {name} model. {fix}")
     restoring.check_name(values.get("restoring", "linear"))
     if has_database(values) and "database" not in values:
-        raise InputError('the cummins model needs a database, as in database = "hull.nc".')
+        raise InputError(
+            'the cummins model needs a database, as in database = "hull.nc"; or a [hull].'
+        )
 
 
 def with_database_read(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from tests.reference import WORKBOAT
 pytestmark = pytest.mark.filterwarnings("ignore::diffsea.ShortWaveWarning")
 
 COUPLED = WORKBOAT | {"lcf": -0.8, "a35": 1e5, "b35": 8e4, "roll_cubic_stiffness": 0.6}
+COUPLED["roll_cubic_damping"] = 1e6
 ROLL = {"roll_inertia": 1.0, "a44": 0.0, "roll_quadratic_damping": 0.0}
 UNEVEN = np.sort(np.random.default_rng(0).uniform(0, 40, 300))
 
@@ -83,6 +84,7 @@ def test_a_long_light_decay_logged_sparsely_keeps_its_phase_under_jit():
 @pytest.mark.parametrize("excitation", ["buoyancy", "relative_motion"])
 def test_regular_waves_settle_to_the_linear_response(excitation):
     linear = {"roll_quadratic_damping": 0, "roll_cubic_stiffness": 0, "excitation": excitation}
+    linear["roll_cubic_damping"] = 0
     vessel, track = LocalWaveVessel(**COUPLED | linear), Track.straight(speed=3.0)
     waves, ts = Waves.regular(0.5, 6.0, 2.3), np.append(0, np.linspace(150, 170, 99))
     elevation = 0.5 * np.exp(1j * waves.phase_at(3 * ts[1:], 0.0, ts[1:]))

@@ -26,7 +26,7 @@ _LIBRARIES = ("jax", "jaxlib", "equinox", "diffrax", "optax", "numpy")
 
 
 @cache
-def _edition(package: str) -> str:
+def edition(package: str) -> str:
     """What changes when any code does that a function of this package can trace."""
     files = sorted(
         file
@@ -54,8 +54,8 @@ def cached_jit(function: Callable[..., Any], optimise: bool = True) -> Callable[
     options: Any = None if optimise else {"xla_backend_optimization_level": 0}
 
     def traced(tree: Any, shapes: tuple[jax.ShapeDtypeStruct, ...], folder: Path) -> Any:
-        edition = _edition(function.__module__.partition(".")[0])
-        key = f"{edition} {function.__module__} {function.__qualname__} {tree} {shapes}"
+        source = edition(function.__module__.partition(".")[0])
+        key = f"{source} {function.__module__} {function.__qualname__} {tree} {shapes}"
         path = folder / f"{hashlib.sha256(key.encode()).hexdigest()}.traced"
         if (data := _stored(path)) is None:
             flat = jax.jit(lambda *leaves: function(*jax.tree.unflatten(tree, leaves)))

@@ -15,6 +15,13 @@ from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Float
 
 
+def _mixed(shares: Array, columns: Array) -> Array:
+    """XLA would make the shares complex too, at four times the cost."""
+    if not jnp.iscomplexobj(columns):
+        return jnp.tensordot(shares, columns, 1)
+    return jax.lax.complex(_mixed(shares, columns.real), _mixed(shares, columns.imag))
+
+
 def tangent_model(function: Callable[[Any], Any], at: Any) -> Callable[[Any], Any]:
     """The function's first-order Taylor expansion about a point."""
     flat, unravel = ravel_pytree(jax.lax.stop_gradient(at))
@@ -26,7 +33,7 @@ def tangent_model(function: Callable[[Any], Any], at: Any) -> Callable[[Any], An
 
     def model(point: Any) -> Any:
         change = ravel_pytree(point)[0] - flat
-        return jax.tree.map(lambda x, column: x + jnp.tensordot(change, column, 1), value, columns)
+        return jax.tree.map(lambda x, column: x + _mixed(change, column), value, columns)
 
     return model
 

@@ -27,6 +27,7 @@ def local_wave_from(source: CumminsVessel | Database) -> LocalWaveVessel:
     kept = ("mass", "rho", "gmt", "gml", "roll_inertia", "pitch_inertia", "roll_quadratic_damping")
     draught = data.mass[0, 0] / (data.rho * data.waterplane_area)
     length = np.sqrt(12 * draught * max(data.metacentric_height(4), draught))
+    kept += tuple({"roll_cubic_damping"} & vessel.given().keys())
     values |= {name: vessel.value(name) for name in kept}
     values |= {"length": length, "breadth": data.waterplane_area / length}
     numbers: dict[str, Any] = {name: float(x) for name, x in values.items()}

@@ -15,15 +15,18 @@ from diffsea.vessels.cummins.tables import Tables
 # The surge and sway of the point that lies a metre below the reference point.
 _PER_METRE = np.zeros((6, 6))
 _PER_METRE[0, 4], _PER_METRE[1, 3] = 1, -1
-_OF_RADIATION = (
-    *("added_mass", "damping", "body_infinite_damping", "infinite_added_mass"),
-    *("infinite_damping", "steady_stiffness", "lost_stiffness"),
-)
+_OF_RADIATION = ("infinite_added_mass", "infinite_damping", "steady_stiffness", "lost_stiffness")
 
 
 def lever(rise: Any) -> Float[Array, "6 6"]:
     """The old reference point's motion less the new one's, per unit of the new one's."""
     return rise * _PER_METRE
+
+
+def through(matrices: Float[Array, "n 6 6"], lever: Array) -> Float[Array, "n 6 6"]:
+    """For the motion `x + lever @ x` in place of x. It is one product, which XLA does fastest."""
+    to_old = jnp.eye(6) + lever
+    return (matrices.reshape(-1, 36) @ jnp.kron(to_old, to_old)).reshape(matrices.shape)
 
 
 def _seen_through(tables: Tables, names: tuple[str, ...], to_old: Array) -> Tables:
@@ -32,7 +35,7 @@ def _seen_through(tables: Tables, names: tuple[str, ...], to_old: Array) -> Tabl
 
 
 def radiating_as(tables: Tables, to_old: Float[Array, "6 6"]) -> Tables:
-    """With the radiation of the motion `to_old @ x` in place of that of x."""
+    """With the memory of the motion `to_old @ x` in place of that of x."""
     tables = _seen_through(tables, _OF_RADIATION, to_old)
     return fields.with_fields(tables, residues=tables.residues @ to_old)
 

@@ -10,6 +10,7 @@ AXES = ("body", "equilibrium", "equilibrium_restored")
 OPTIONS = ("database", "axes", "course_keeping", "rho", "restoring", "gz", "hull")
 # A vessel holds these only where they are given.
 OF_LOADING = ("kg", "free_surface_correction")
+OPTIONAL = (*OF_LOADING, "roll_cubic_damping")
 
 # Each error's standard deviation, for a hull whose loads are trusted to 1. That of a load is a
 # level and then cosines over frequency, which together have an RMS of about 1.
@@ -70,6 +71,7 @@ PARAMETERS = {
         )
         for mode in MOTION_UNITS
     },
+    "roll_cubic_damping": _LOCAL["roll_cubic_damping"],
     **{
         f"{mode}_stiffness": _of_mode(mode, "Mooring stiffness", ("N/m", "N m"), 2, False)
         for mode in HORIZONTAL_MODES

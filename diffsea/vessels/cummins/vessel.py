@@ -18,16 +18,17 @@ from diffsea.base.conventions import GRAVITY, HORIZONTAL_MODES, MODES, ROTATIONS
 from diffsea.base.errors import InputError, located, suggestion
 from diffsea.base.state import State
 from diffsea.forces.base import AbstractForce, checked_forces, forces_moving
+from diffsea.forces.cubic_damping import CubicDamping
 from diffsea.forces.quadratic_damping import QuadraticDamping
 from diffsea.hull.form import HullForm
 from diffsea.hull.gz_table import GZTable
 from diffsea.hydro.axes import TURN
 from diffsea.hydro.database import Database
 from diffsea.vessels.base import AbstractVessel
-from diffsea.vessels.cummins import hull_errors, loading, pumping, real_hull, suitability
+from diffsea.vessels.cummins import hull_errors, loading, pumping, real_hull, spectra, suitability
 from diffsea.vessels.cummins.excitation import bracket
 from diffsea.vessels.cummins.numbers import checked, for_database, from_database
-from diffsea.vessels.cummins.parameters import AXES, ERRORS, OF_LOADING, PARAMETERS
+from diffsea.vessels.cummins.parameters import AXES, ERRORS, OF_LOADING, OPTIONAL, PARAMETERS
 from diffsea.vessels.cummins.tables import Tables, tables_of
 from diffsea.vessels.dynamics import Dynamics, Memory
 from diffsea.waves.field import Waves
@@ -65,6 +66,7 @@ class CumminsVessel(AbstractVessel):
     axes: str = eqx.field(static=True)
     course_keeping: bool = eqx.field(static=True)
     seen: tuple[str, ...] = eqx.field(static=True)
+    is_seen_whole: bool = eqx.field(default=False, static=True, kw_only=True)
     restoring: str = eqx.field(default="linear", static=True, kw_only=True)
     gz: GZTable | None = eqx.field(default=None, static=True, kw_only=True)
 
@@ -85,11 +87,12 @@ class CumminsVessel(AbstractVessel):
         self.database = database if isinstance(database, Database) else Database.read(database, rho)
         self.database = self.database.with_form(hull) if hull else self.database
         self.restoring, self.gz = restoring, gz
-        self.axes, self.course_keeping, self.seen = axes, course_keeping, MODES
+        self.axes, self.course_keeping = axes, course_keeping
+        self.seen, self.is_seen_whole = MODES, False
         self.tables = tables_of(self.database, axes)
         self.forces = checked_forces(forces or {}, SIX_MODES)
         defaults = {n: p.default for n, p in PARAMETERS.items() if p.default is not None}
-        defaults = {n: x for n, x in defaults.items() if n not in OF_LOADING}
+        defaults = {n: x for n, x in defaults.items() if n not in OPTIONAL}
         defaults |= from_database(self.database) | ({"gmt": gz.gmt} if gz else {})
         self.numbers = checked(defaults, parameters, self.can_capsize)
         self._check_restoring()
@@ -139,7 +142,8 @@ class CumminsVessel(AbstractVessel):
         kept = set(modes)
         for _ in MODES:
             kept = forces_moving(kept, self.forces)[0]
-        return fields.with_fields(self, seen=tuple(m for m in MODES if m in kept) or MODES)
+        seen = tuple(mode for mode in MODES if mode in kept) or MODES
+        return fields.with_fields(self, seen=seen, is_seen_whole=not kept <= set(MODES))
 
     def given(self) -> dict[str, Array]:
         own = {name: self.numbers[name] for name in PARAMETERS if name in self.numbers}
@@ -161,7 +165,7 @@ class CumminsVessel(AbstractVessel):
             return jnp.asarray(fixed[name])
         if name in (*OF_LOADING, "gmt", "gml", "bmt"):
             return jnp.asarray(loading.following(self, name))
-        if name in ERRORS:
+        if name in (*ERRORS, "roll_cubic_damping"):
             return jnp.zeros(())
         mode, _, quantity = name.partition("_")
         if mode in ROTATIONS and quantity == "inertia":
@@ -242,9 +246,8 @@ class CumminsVessel(AbstractVessel):
             return jnp.asarray(0.01)
         inertia, omega = self.total_inertia(mode), 2 * np.pi / self.natural_period("heave")
         reach = 1.0 if mode in ROTATIONS else self.database.dimensions[2]
-        return (
-            0.1 * inertia * {"damping": omega, "stiffness": omega**2 / 10}.get(quantity, 1 / reach)
-        )
+        scales = {"damping": omega, "stiffness": omega**2 / 10, "cubic_damping": 2 * np.pi / omega}
+        return 0.1 * inertia * scales.get(quantity, 1 / reach)
 
     @property
     def modes(self) -> tuple[str, ...]:
@@ -253,6 +256,10 @@ class CumminsVessel(AbstractVessel):
     @property
     def oscillating_modes(self) -> tuple[str, ...]:
         return self.seen
+
+    @property
+    def spectral_modes(self) -> tuple[str, ...]:
+        return SIX_MODES if self.is_seen_whole else self.seen
 
     @property
     def nonlinear_modes(self) -> tuple[str, ...]:
@@ -280,7 +287,9 @@ class CumminsVessel(AbstractVessel):
     @property
     def has_viscous_roll_damping(self) -> bool:
         """Whether anything but radiation may damp its roll. The values must be known."""
-        own = self.numbers["roll_damping_ratio"], self.numbers["roll_quadratic_damping"]
+        own = [
+            self.value(f"roll_{x}") for x in ("damping_ratio", "quadratic_damping", "cubic_damping")
+        ]
         has_force = bool(forces_moving({"roll"}, self.forces)[1])
         return has_force or any(own) or bool(self.database.external_damping[3, 3])
 
@@ -312,14 +321,16 @@ class CumminsVessel(AbstractVessel):
 
         One factor is on the infinite-frequency terms, and the other on all that the memory gives.
         """
-        tables, (i, share) = self._loaded_tables, bracket(self.tables.omega, jnp.abs(omega))
+        # Read first and loaded after, since the tables are long.
+        tables, (i, share) = self.tables, bracket(self.tables.omega, jnp.abs(omega))
         instant = self.numbers["added_mass_factor"]
         memory = self.numbers["radiation_damping_factor"]
         fading = (tables.omega[-1] / jnp.maximum(jnp.abs(omega), tables.omega[-1])) ** 2
 
         def scaled(table: Array, limit: Array) -> Array:
             values = table[i] + share[:, None, None] * (table[i + 1] - table[i])
-            return instant * limit + memory * fading[:, None, None] * (values - limit)
+            values = instant * limit + memory * fading[:, None, None] * (values - limit)
+            return values if self._lever is None else loading.through(values, self._lever)
 
         return (
             scaled(tables.added_mass, tables.infinite_added_mass),
@@ -392,10 +403,17 @@ class CumminsVessel(AbstractVessel):
             self._by_mode("quadratic_damping") * jnp.diag(inverse_mass),
             jnp.zeros(6),
             Memory(tables.poles, factor * tables.residues, tables.turn, decay, self._lever),
+            cubic_damping=self._by_mode("cubic_damping") if self._has_cubic_damping else None,
         )
 
     def keyed_forces(self) -> list[AbstractForce]:
-        return [QuadraticDamping(m, self.numbers[f"{m}_quadratic_damping"]) for m in SIX_MODES]
+        drags = [QuadraticDamping(m, self.numbers[f"{m}_quadratic_damping"]) for m in SIX_MODES]
+        cubic = CubicDamping("roll", self.value("roll_cubic_damping"))
+        return [*drags, *[cubic] * self._has_cubic_damping]
+
+    @property
+    def _has_cubic_damping(self) -> bool:
+        return "roll_cubic_damping" in self.numbers
 
     def wave_load(self, waves: Waves, heading: ArrayLike) -> Complex[Array, "component 6"]:
         loads = self.tables.loads(waves.omega, waves.direction - heading)
@@ -406,32 +424,28 @@ class CumminsVessel(AbstractVessel):
         return self.numbers["wave_load_factor"] * loads
 
     def receptance(self, encounter: Float[Array, " n"]) -> Complex[Array, "n 6 6"]:
+        return inverse(self._impedance(encounter))
+
+    def _impedance(self, encounter: Float[Array, " n"]) -> Complex[Array, "n 6 6"]:
         """From the database's own table, and not from the memory's model. It has no `axes`."""
         vessel = self if self.axes == "body" else self.replace(axes="body")
         (added_mass, radiated), s = vessel.coefficients(encounter), -1j * encounter[:, None, None]
         damping, stiffness = vessel._damping_and_stiffness()
         radiation = (s * added_mass + radiated) @ (s * np.eye(6) + self.database.speed * TURN)
-        return inverse(s**2 * self.mass_matrix + s * damping + stiffness + radiation)
+        return s**2 * self.mass_matrix + s * damping + stiffness + radiation
 
     def oscillators(self, omega: Float[Array, " n"]) -> Dynamics:
-        own = np.array([SIX_MODES.index(mode) for mode in self.seen])
-        inertia = _natural(self)[1][own]
-        impedance = 1 / (self.receptance(omega)[:, own, own] * inertia).T
-        eye = np.eye(len(own))[..., None]
-        return Dynamics(
-            jnp.diag(1 / inertia),
-            eye * -impedance.imag / omega,
-            eye * (impedance.real + omega**2),
-            self._by_mode("quadratic_damping")[own] / inertia,
-            jnp.zeros(len(own)),
-        )
+        (natural, inertias), drag = _natural(self), self._by_mode("quadratic_damping")
+        if not self.is_seen_whole:
+            return spectra.one_by_one(self.seen, self.receptance(omega), omega, inertias, drag)
+        at_resonance = self.mass_matrix + self.coefficients(natural[3:4])[0][0]
+        return spectra.coupled(self._impedance(omega), omega, at_resonance, drag)
 
     def forcing(self, waves: Waves, encounter: Float[Array, " n"]) -> Complex[Array, "n mode"]:
-        """On each mode, with the others moving as they would if it were held."""
-        own = np.array([SIX_MODES.index(mode) for mode in self.seen])
-        receptance = self.receptance(encounter)[:, own]
-        motion = jnp.sum(receptance * self.wave_load(waves, 0.0)[:, None, :], axis=-1)
-        return motion / receptance[:, np.arange(len(own)), own]
+        loads = self.wave_load(waves, 0.0)
+        if self.is_seen_whole:
+            return loads
+        return spectra.on_each(self.seen, self.receptance(encounter), loads)
 
     def at_rest(self, waves: Waves, track: Track, t: Array) -> State:
         """With the horizontal momentum that the waves would have given it. From true rest it would

@@ -14,7 +14,7 @@ def state_jacobian(vessel: Hull, state: Float[Array, " state"]) -> Float[Array, 
         [ -W C(q)   -W B(q')       W     ]
         [    0          0      -I / tau  ]
 
-    In roll, `C(q) = C44 (1 + 3 c phi^2)` and `B(q') = B44 + 2 d |phi'|`.
+    In roll, `C(q) = C44 (1 + 3 c phi^2)` and `B(q') = B44 + 2 d |phi'| + 3 e phi'^2`.
     """
     n = len(vessel.modes)
     stiffness, damping = vessel.stiffness_matrix, vessel.damping_matrix
@@ -24,6 +24,7 @@ def state_jacobian(vessel: Hull, state: Float[Array, " state"]) -> Float[Array, 
         stiffness = stiffness.at[i, i].mul(1 + 3 * vessel.value("roll_cubic_stiffness") * roll**2)
         damping = damping.at[i, i].add(
             2 * vessel.value("roll_quadratic_damping") * jnp.abs(roll_rate)
+            + 3 * vessel.value("roll_cubic_damping") * roll_rate**2
         )
     inverse_mass = inverse(vessel.mass_matrix)
     zero, one = jnp.zeros((n, n)), jnp.eye(n)

@@ -37,6 +37,7 @@ PARAMETERS = {
     "roll_quadratic_damping": _D(
         "Quadratic roll damping", "N m s²", "non-negative", 5, True, _ROLL
     ),
+    "roll_cubic_damping": _D("Cubic roll damping", "N m s³", "non-negative", 5.5, True, _ROLL, 0.0),
     "roll_cubic_stiffness": _P("Cubic roll stiffness", "1/rad²", "any", 0, False, _ROLL, 0.0),
     "filter_time_constant": _P("Load filter time constant", "s", "positive", 0.5, default=0.1),
     "excitation_depth": _P("Depth of the exciting pressure", "m", "non-negative", 1),
@@ -116,5 +117,5 @@ def defaulted(modes: Collection[str], excitation: str) -> list[str]:
         name
         for name, parameter in PARAMETERS.items()
         if parameter.default is not None and set(parameter.modes) <= set(modes)
-        if name not in unused
+        if name not in (*unused, "roll_cubic_damping")
     ]

@@ -1,5 +1,6 @@
 """The three-mode vessel that is driven by the wave elevation under its hull."""
 
+import functools
 import warnings
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, Self
@@ -32,6 +33,13 @@ _METACENTRIC_HEIGHT = {"roll": "gmt", "pitch": "gml"}
 
 def _number() -> Any:
     return eqx.field(default=None, converter=optional_float, kw_only=True)
+
+
+@functools.cache
+def _default(name: str) -> Array | None:
+    """Always the same array, by which `is_default` knows it."""
+    with jax.ensure_compile_time_eval():
+        return optional_float(PARAMETERS[name].default)
 
 
 class LocalWaveVessel(AbstractVessel):
@@ -75,6 +83,7 @@ class LocalWaveVessel(AbstractVessel):
     roll_damping_ratio: Array | None = _number()
     pitch_damping_ratio: Array | None = _number()
     roll_quadratic_damping: Array | None = _number()
+    roll_cubic_damping: Array | None = _number()
     roll_cubic_stiffness: Array | None = _number()
     filter_time_constant: Array | None = _number()
     excitation_depth: Array | None = _number()
@@ -109,7 +118,7 @@ class LocalWaveVessel(AbstractVessel):
         # An absent refinement stays None, which takes its terms out of the compiled code.
         settled = {*given, *COUPLINGS, *parameters.ROLL_MOMENT}
         lacking = [n for n in parameters.defaulted(self.modes, self.excitation) if n not in settled]
-        defaults = {name: optional_float(PARAMETERS[name].default) for name in lacking}
+        defaults = {name: _default(name) for name in lacking}
         return defaults | of_curve | {"forces": checked_forces(self.forces, self.modes)}
 
     def __check_init__(self) -> None:
@@ -160,6 +169,9 @@ class LocalWaveVessel(AbstractVessel):
             found |= {"volume": self.mass / self.value("rho"), "rho": self.value("rho")}
         return found
 
+    def is_default(self, name: str) -> bool:
+        return getattr(self, name) is _default(name)
+
     def independent(self) -> list[str]:
         names = {*self.given(), *parameters.defaulted(self.modes, self.excitation)}
         return [name for name in self.described if name in names]
@@ -197,6 +209,8 @@ class LocalWaveVessel(AbstractVessel):
         mode = (*PARAMETERS[name].modes, "")[0]
         if name in _ADDED_MASS.values() or name == "roll_quadratic_damping":
             return 0.1 * self.total_inertia(mode)
+        if name == "roll_cubic_damping":
+            return 0.1 * self.total_inertia("roll") * self.natural_period("roll")
         if name in ("a35", "b35"):
             pitch = self.total_inertia("pitch") if name == "a35" else self.stiffness("pitch")
             return 0.1 * jnp.sqrt(self.total_inertia("heave") * pitch)
@@ -325,16 +339,20 @@ class LocalWaveVessel(AbstractVessel):
     def dynamics(self) -> Dynamics:
         inverse_mass = self._inverse_mass()
         drag = hardening = jnp.zeros(len(self.modes))
+        cubic = None
         if "roll" in self.modes:
             is_roll = jnp.array([mode == "roll" for mode in self.modes])
             drag = is_roll * self.value("roll_quadratic_damping") * jnp.diag(inverse_mass)
             hardening = is_roll * self.value("roll_cubic_stiffness")
+            cubic = None if self.roll_cubic_damping is None else is_roll * self.roll_cubic_damping
         damping = jnp.sum(inverse_mass[:, :, None] * self.damping_matrix, axis=1)
         stiffness = jnp.sum(inverse_mass[:, :, None] * self.stiffness_matrix, axis=1)
         is_coupled = any(getattr(self, name) is not None for name in COUPLINGS)
         is_coupled |= bool(overrides.overridden(type(self)))
         shape = {"is_coupled": is_coupled, "may_harden": self.roll_cubic_stiffness is not None}
-        return Dynamics(inverse_mass, damping, stiffness, drag, hardening, None, **shape)
+        return Dynamics(
+            inverse_mass, damping, stiffness, drag, hardening, None, **shape, cubic_damping=cubic
+        )
 
     def oscillators(self, omega: Float[Array, " n"]) -> Dynamics:
         remedy = "Override dynamics instead, or add a force."

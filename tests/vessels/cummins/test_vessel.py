@@ -140,3 +140,17 @@ def test_bad_damping_is_named_with_its_mode_frequency_and_remedy(vessel, rows, s
     damping[rows, 2, 2] = share * damping[:, 2, 2].max()
     with pytest.warns(CoefficientWarning, match=message):
         CumminsVessel(replace(vessel.database, radiation_damping=damping)).check_sea(SEA)
+
+
+def test_cubic_damping_acts_as_three_quarters_of_itself_times_the_square_of_the_rate():
+    vessel = hulls.barge(0.8).replace(roll_damping_ratio=0.01)
+    omega, cubic = 2 * np.pi / float(vessel.natural_period("roll")), 2e6
+    waves, ts = diffsea.Waves(0.3, omega, np.pi / 2, 0.0), np.arange(0, 300, 0.1)
+    roll = (
+        np.ptp(diffsea.simulate(vessel.replace(roll_cubic_damping=cubic), waves, ts)["roll"][-200:])
+        / 2
+    )
+    critical = 2 * omega * float(vessel.total_inertia("roll"))
+    alike = vessel.replace(roll_damping_ratio=0.01 + 0.75 * cubic * (omega * roll) ** 2 / critical)
+    linear = 0.3 * abs(alike.response(waves, diffsea.Track.straight())[0, 3])
+    assert float(linear) == pytest.approx(float(roll), rel=0.02)

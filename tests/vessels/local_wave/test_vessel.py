@@ -27,6 +27,7 @@ def both_jacobians(vessel, state):
 def test_the_hand_written_jacobian_equals_jacfwd(seed, at_zero_roll_rate):
     rng = np.random.default_rng(seed)
     values = reference.DEFAULTS | WORKBOAT | {"roll_cubic_stiffness": rng.normal()}
+    values["roll_cubic_damping"] = 1e6 * rng.random()
     values |= {"lcf": rng.normal(0, 0.7), "a35": rng.normal(0, 5e4), "b35": rng.normal(0, 5e4)}
     values = {k: v if k == "sample_level" else v * rng.uniform(0.7, 1.4) for k, v in values.items()}
     vessel = LocalWaveVessel(**reference.froude_scaled(values, 10 ** rng.uniform(-1.7, 1.2)))
