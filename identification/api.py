@@ -57,12 +57,17 @@ def fit(
             and says so.
     """
     check_optimiser(optimiser)
+    report = progress or (lambda *_: None)
+
+    def solving(done: int, total: int) -> None:
+        report(f"solving the hull, {10 * (10 * done // total)}%", 0, float("nan"))
+
     if not isinstance(case, Problem):
-        request = request_of(case, records, solver, options)
+        request = request_of(case, records, solver, options, solving)
     elif records or options or solver:
         raise InputError("a Problem holds its own records and options. Pass it alone.")
     else:
         request = case.as_request()
     with request.located():
-        summary, estimates = judged(request, progress or (lambda *_: None), optimiser, alternatives)
+        summary, estimates = judged(request, report, optimiser, alternatives)
     return FitResult(summary, estimates, request.source)

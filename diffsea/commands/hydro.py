@@ -1,19 +1,14 @@
 """`hydro`."""
 
-import math
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from diffsea.base.checkpoint import discard
-from diffsea.base.conventions import GRAVITY
 from diffsea.base.errors import CoefficientWarning, InputError, located
 from diffsea.base.writing import staged
 from diffsea.files.case import CaseFile
-from diffsea.files.hulls import build_form, build_panels
-from diffsea.hydro.coefficients import solve_hull
+from diffsea.files.solving import CaseHull
 from diffsea.hydro.database import Database
 from diffsea.vessels.cummins.tables import contradictions_of, faults_of, radiation_of
 from diffsea.vessels.models import with_database_read
@@ -26,28 +21,17 @@ def _database(
     tables: CaseFile, folder: Path, checkpoints: list[Path], progress: Callable[[int, int], None]
 ) -> Database:
     """The hull's; or with no `[hull]`, the one that the vessel names."""
-    if (section := tables.hull) is None:
+    if tables.hull is None:
         if "database" not in tables.vessel:
             raise InputError("give a [hull] to solve, or a [vessel] whose database to convert.")
         return with_database_read(tables.vessel, folder)["database"]
-    options = tables.hydro
-    hull = build_panels(section, folder, build_form(section, folder, options.rho))
-    unit = math.sqrt(GRAVITY * hull.size[0])
-    speeds = options.speed or [froude * unit for froude in options.froude or [0]]
+    hull = CaseHull(tables, folder)
+    speeds = hull.speeds()
 
     def solved(number: int) -> Database:
-        return solve_hull(
-            hull,
-            speeds[number],
-            options.method,
-            encounter_omega=options.encounter_omega,
-            omega=options.omega,
-            direction=options.towards_deg and np.radians(options.towards_deg),
-            kg=section.kg,
-            gyradii=(section.roll_gyradius, section.pitch_gyradius, section.yaw_gyradius),
-            rho=options.rho,
-            depth=tables.water.depth,
-            reciprocal=options.reciprocal,
+        return hull.solved(
+            speeds,
+            number,
             checkpoint=checkpoints[number],
             progress=lambda done, total: progress(number * total + done, len(speeds) * total),
         )

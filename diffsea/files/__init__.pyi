@@ -30,6 +30,7 @@ from .sections import dotted as dotted
 from .sections import lower_case as lower_case
 from .sections import read_case as read_case
 from .sections import validated as validated
+from .solving import with_hull_solved as with_hull_solved
 from .table import TIME_NAMES as TIME_NAMES
 from .table import Table as Table
 from .ticks import shared_out as shared_out

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from diffsea.files import case
 from diffsea.files.hulls import vessel_values
 from diffsea.files.table import TIME_NAMES, Table
 from diffsea.studies.case import Case
-from diffsea.vessels.models import build_vessel
+from diffsea.vessels.models import build_vessel, solves_its_hull
 from diffsea.waves.field import Waves
 from diffsea.waves.sea import Sea, sum_of
 from diffsea.waves.track import Track, usual_speed
@@ -39,22 +40,30 @@ def build_cases(tables: case.CaseFile, path: Path) -> dict[str, Case]:
     ts = None if time is None else _output_times(time)
     start = time.start if time and ts is not None and time.start < ts[0] else None
     with located(path):
-        if not tables.vessel and not members:
-            raise InputError(
-                "vessel is missing. Solve the hull with `diffsea hydro`, and add a [vessel] with "
-                'model = "cummins" and that database.'
-            )
         sea = _seas(tables.waves, path.parent)
         for name, values, track, initial in members or [("", tables.vessel, None, None)]:
-            with located(name or "vessel"):
-                vessel = build_vessel(vessel_values(values, tables, path.parent))
             track, initial = track or tables.track, initial or tables.initial
             track = track and build_track(track, path.parent)
+            if tables.hull and solves_its_hull(values):
+                values = _with_hull_solved(values, tables, path.parent, track)
+            with located(name or "vessel"):
+                vessel = build_vessel(vessel_values(values, tables, path.parent))
             if track:
                 vessel = vessel.at_speed(usual_speed(track))
             state = initial and _initial_state(initial)
             cases[name] = Case(vessel, sea, ts, track, state, depth, start)
     return cases
+
+
+def _with_hull_solved(
+    values: dict[str, Any], tables: case.CaseFile, folder: Path, track: Track | None
+) -> dict[str, Any]:
+    """The panel method is imported only where it is needed."""
+    from diffsea.files.solving import with_hull_solved
+
+    speeds = [usual_speed(track) if track else 0.0]
+    speeds += tables.operability.speed or () if tables.operability else ()
+    return with_hull_solved(values, tables, folder, lambda _: speeds)
 
 
 def _output_times(time: case.Time) -> np.ndarray:

@@ -300,7 +300,7 @@ class CaseFile(Section):
         if not self.vessel and not self.vessels and self.hull is None:
             raise InputError("vessel is missing. Add it.")
         for values in (self.vessel, *(member.vessel for member in self.vessels)):
-            models.check_model(values)
+            models.check_model(values, self.hull is not None)
         if self.vessel and self.vessels:
             raise InputError("give either [vessel] or [[vessels]].")
         names = [member.name.lower() for member in self.vessels]

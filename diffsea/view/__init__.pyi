@@ -8,6 +8,7 @@ from .charts import colour as colour
 from .charts import faded as faded
 from .charts import logarithmic as logarithmic
 from .charts import plain as plain
+from .lines_plan import lines_picture as lines_picture
 from .look import ALARM as ALARM
 from .look import FAINT as FAINT
 from .look import MEASURED as MEASURED

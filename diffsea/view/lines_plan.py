@@ -18,6 +18,12 @@ def _mark_ends(axes: Axes) -> None:
     axes.set_title("BOW \N{RIGHTWARDS ARROW}", loc="right", color=ALARM, weight="bold")
 
 
+def lines_picture(hull: HullForm, kg: float) -> drawing.Picture:
+    """For a page."""
+    with drawing.style():
+        return drawing.picture(lines_plan(hull, kg), "The hull that was solved. Check its bow.")
+
+
 def lines_plan(hull: HullForm, kg: float) -> Figure:
     """In the hull's own axes, with its waterline and its CG."""
     first, last = hull.skin[..., 0].min(), hull.skin[..., 0].max()

@@ -1,11 +1,14 @@
 """From a case's tables to its records."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from diffsea.base import located
 from diffsea.files import RandomTrain, build_track, build_waves, read_case, vessel_values
+from diffsea.vessels import solves_its_hull
 from identification.case import FitCase, RecordOptions, RecordSection
+from identification.records.own_hull import with_databases
 from identification.records.record import STANDARD_INPUT, Record
 
 
@@ -28,14 +31,21 @@ def _record(case: FitCase, section: RecordSection, folder: Path) -> Record:
     )
 
 
-def open_case(path: Path) -> tuple[FitCase, dict[str, Any], list[Record]]:
-    """A case's tables, its vessel's values with any database read, and its records."""
+def open_case(
+    path: Path, progress: Callable[[int, int], None] = lambda *_: None
+) -> tuple[FitCase, dict[str, Any], list[Record]]:
+    """A case's tables, its vessel's values with any database read, and its records.
+
+    Where its hull must be solved, `progress` is called with the frequencies done and their total.
+    """
     case, records = read_case(path, FitCase), []
     with located(path):
-        free = [name for table in (case.fit, *case.records) for name in table.names]
-        sets_kg = "kg" in free or any("kg" in section.vessel for section in case.records)
-        values = vessel_values(case.vessel, case, path.parent, sets_kg)
         for number, section in enumerate(case.records, 1):
             with located(f"records {number}"):
                 records.append(_record(case, section, path.parent))
-    return case, values, records
+        values = case.vessel
+        if case.hull and solves_its_hull(values):
+            case, values = with_databases(case, records, path.parent, progress)
+        free = [name for table in (case.fit, *case.records) for name in table.names]
+        sets_kg = "kg" in free or any("kg" in section.vessel for section in case.records)
+        return case, vessel_values(values, case, path.parent, sets_kg), records

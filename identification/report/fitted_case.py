@@ -9,7 +9,7 @@ import tomli_w
 from diffsea import MotionSensor
 from diffsea.base import overlay
 from diffsea.files import components_csv, lower_case, repointed, track_table, with_values
-from diffsea.vessels import DRAUGHT
+from diffsea.vessels import DRAUGHT, solves_its_hull
 from identification.case import SENSOR, FitOptions
 from identification.problem.plan import Plan
 from identification.problem.setup import own_values
@@ -29,12 +29,17 @@ def fitted_case(result: Answer, folder: Path) -> dict[str, str | bytes]:
     if result.source:
         path, tables = result.source
         case = repointed(tables.model_dump(exclude_unset=True, by_alias=True), path.parent, folder)
+        if tables.hull and solves_its_hull(case.setdefault("vessel", {})):
+            case["vessel"] = {"model": "cummins"} | case["vessel"]
+            case["vessel"] |= {n: float(x) for n, x in setup.vessel.given().items() if n == "kg"}
     else:
         case = _from_objects(result, files)
     if filled := setup.options.filled:
         case["vessel"] = filled | case["vessel"]
         case["fit"] = _fit_table(setup.options)
     case["vessel"].pop(DRAUGHT, None)
+    if setup.options.is_of_a_model and "rho" in setup.vessel.given():
+        case["vessel"].setdefault("rho", float(setup.vessel.value("rho")))
     if "bmt" in setup.options.supplied:
         case["vessel"]["restoring"] = "wall_sided"
     estimates = result.summary.parameters | result.summary.nuisances
@@ -63,13 +68,16 @@ def fitted_case(result: Answer, folder: Path) -> dict[str, str | bytes]:
         if changes := carried | changes:
             section["vessel"] = overlay(section.get("vessel", {}), lower_case(changes))
         found = result.estimates.fit.comparisons[trial.number].numbers
-        attached = {n: found[n] for n in trial.subject.given() if "." in n}
+        # A height that was given is the mean of its prior, and so must stay.
+        is_found = {*trial.free, *trial.measurement.unsure}
+        attached = {n: found[n] for n in trial.subject.given() if "." in n and n in is_found}
         sensors = trial.subject.replace(**attached).sensors
         section["sensors"] = {name: sensor.settings() for name, sensor in sensors.items()}
         section["sensor"] = section["sensors"].pop(SENSOR, {})
         for name in trial.measurement.unsure if result.source else ():
             if name not in trial.free:
-                del section["sensor"][name.partition(".")[2]]
+                sensor, _, key = name.partition(".")
+                section["sensors"].get(sensor, section["sensor"]).pop(key, None)
         for key in ("sensor", "sensors"):
             if section[key] in ({}, MotionSensor().settings()):
                 del section[key]
@@ -125,8 +133,8 @@ def _from_objects(result: Answer, files: dict[str, str | bytes]) -> dict[str, An
         files["gz.csv"], case["vessel"]["gz_file"] = case["vessel"].pop("gz").to_csv(), "gz.csv"
     for r, trial in enumerate(setup.trials):
         record = trial.measurement
-        keys = {"sea", "vessel", "free", "priors", "fit_delay", "band", "is_held_out"}
-        keys |= {"condition", "date"}
+        keys = {"sea", "vessel", "free", "priors", "is_held_out", "condition", "date"}
+        keys |= {"fit_delay"} if record.options.probes else {*record.options.kind.keys}
         section = record.options.model_dump(include=keys, exclude_defaults=True, by_alias=True)
         section |= {"file": series_name(r), "window": list(record.window)}
         if record.options.probes:

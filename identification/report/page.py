@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from diffsea.base import overridden
-from diffsea.vessels import DESCRIPTIONS
+from diffsea.vessels import DESCRIPTIONS, solves_its_hull
 from diffsea.view import day, number, title_of, vessel_of
 from identification.report import facts, verdict
 from identification.report.answer import Answer
@@ -35,6 +35,7 @@ def _answers(summary: Summary) -> list[str]:
     if summary.conditions:
         titles["roll_damping_ratio"] = "The roll damping ratio"
         titles["roll_quadratic_damping"] = "The quadratic roll damping"
+        titles["roll_cubic_damping"] = "The cubic roll damping"
     titles |= {f"{mode}_period": f"The {mode} period" for mode in ("heave", "pitch")}
     lines = verdict.headline_lines(summary, titles)
     return lines[:_MOST_ANSWERS]
@@ -69,6 +70,17 @@ def _pairs(draws: pd.DataFrame | None) -> Any:
         return pair_plot(draws, list(draws.columns[1:]))
 
 
+def _lines(result: Answer) -> Any:
+    """Of a hull that the fit solved itself, whose user has seen no other picture of it."""
+    case = result.source and result.source[1]
+    if not (case and case.hull and solves_its_hull(case.vessel)):
+        return None
+    from diffsea.view import lines_picture
+
+    fitted = result.estimates.fit.comparisons[0].fitted_vessel()
+    return lines_picture(fitted.settings()["database"].form, float(fitted.value("kg")))
+
+
 def render(result: Answer) -> str:
     """The page's text."""
     summary, fit, setup = result.summary, result.estimates.fit, result.estimates.fit.setup
@@ -99,8 +111,9 @@ def render(result: Answer) -> str:
         full_scale=verdict.at_full_scale(summary),
         descriptions=descriptions,
         in_words=in_words,
+        waters=verdict.waters,
         status_of=verdict.status_of,
-        in_time=any(not r.band and not r.validation for r in summary.records),
+        in_time=any(SEAS[r.sea].needs_samples and not r.validation for r in summary.records),
         settings=setup.vessel.settings(),
         overridden=sorted(overridden(type(setup.vessel))),
         options=setup.options,
@@ -110,5 +123,6 @@ def render(result: Answer) -> str:
         seas=SEAS,
         learned_charts=learned_charts(summary),
         pictures=pictures,
+        lines=_lines(result),
         pairs=_pairs(result.draws),
     )
