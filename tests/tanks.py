@@ -28,11 +28,11 @@ def period_of(added):
     return 2 * np.pi * np.sqrt((6 + added) / (MASS * 9.80665 * GMT))
 
 
-def decay(ratio, drag, added=1.2, degrees=14, noise=0.01, heel=0.3, seed=0, cycles=16):
+def decay(ratio, drag, added=1.2, degrees=14, noise=0.01, heel=0.3, seed=0, cycles=16, cubic=0.0):
     omega, ts = 2 * np.pi / period_of(added), np.arange(0, cycles * period_of(added), 0.02)
 
     def rates(_, y):
-        damping = 2 * ratio * omega + drag / (6 + added) * abs(y[1])
+        damping = 2 * ratio * omega + (drag * abs(y[1]) + cubic * y[1] ** 2) / (6 + added)
         return y[1], -damping * y[1] - omega**2 * y[0]
 
     roll = solve_ivp(rates, ts[[0, -1]], [np.radians(degrees), 0], t_eval=ts, rtol=1e-9, atol=1e-12)

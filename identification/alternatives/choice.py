@@ -40,12 +40,15 @@ def _is_worth_a_fit(estimates: Estimates, chosen: Sequence[Proposal]) -> bool:
         x for (name, _), x in estimates.every().items() if name not in ignored and x.spread.std
     ]
     moves = np.abs([x.gradient @ shift for x in judged])
-    if not any(moves > [_SLIGHT * x.spread.half_width for x in judged]):
-        return False
     far = max(
         (move / x.size for move, x in zip(moves, judged, strict=True) if x.estimate.std),
         default=np.inf,
     )
+    # Only a fit can show how far parameters would come off their bounds.
+    if estimates.fit.is_cornered:
+        far = np.inf
+    elif not any(moves > [_SLIGHT * x.spread.half_width for x in judged]):
+        return False
     after = {r: x for score in scores for r, x in score.leftovers.items()}
     before = [estimates.fit.comparisons[r].leftovers for r in after]
     return _explains(before, list(after.values()), far)
@@ -107,7 +110,8 @@ def is_confirmed(chosen: Sequence[Proposal], smaller: Estimates, larger: Estimat
     # A mere guess must leave a model that describes the record.
     is_guess = is_a_guess(chosen[0]) or is_a_puzzle(smaller, chosen[0])
     is_close = not is_guess or np.hstack(after)[0].max() < STRUCTURED**2
-    return is_close and _explains(before, after, max(shifts, default=np.inf))
+    shift = np.inf if smaller.fit.is_cornered else max(shifts, default=np.inf)
+    return is_close and _explains(before, after, shift)
 
 
 def runners_up(best: Proposal, proposals: Sequence[Proposal]) -> list[Proposal]:

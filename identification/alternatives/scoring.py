@@ -61,7 +61,7 @@ class _Regression(NamedTuple):
 
 
 def _regression(fit: Linearisation, key: Any, columns: Columns) -> _Regression:
-    root, information, score, mimicked = fit.posterior.root, columns.information, columns.score, 0
+    root, information, score, mimicked = fit.mimicking.root, columns.information, columns.score, 0
     for r, rows in columns.rows.items():
         noise, own = fit.comparisons[r].noise, list(fit.objective.terms[r].indices)
         information, score = information + rows @ rows.T, score + rows @ noise.residuals
@@ -77,7 +77,7 @@ def _regression(fit: Linearisation, key: Any, columns: Columns) -> _Regression:
 
 
 def _scored(fit: Linearisation, found: _Regression, odds: float, size: float) -> Score:
-    shifts = -fit.posterior.root @ found.mimicked
+    shifts = -fit.mimicking.root @ found.mimicked
     largest = -found.score / (found.information + 1)
     whitened = inflated = largest**2 @ (found.information + 1) + 1e-300
     leftovers = {}

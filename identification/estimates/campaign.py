@@ -6,15 +6,19 @@ from diffsea import InputError
 from diffsea.base import GRAVITY
 from diffsea.vessels import Quantity
 from identification.estimates.estimates import Estimates
-from identification.records.peaks import decrement
-from identification.summary import Condition, EquivalentDamping, Estimate, RecordSummary
+from identification.records.peaks import TERMS, decrement
+from identification.summary import Condition, EquivalentDamping, Estimate, Peaks, RecordSummary
 
 _OF_THE_HULL = ("roll_period", "gmt", "roll_damping_ratio", "roll_drag_coefficient")
 _OF_THE_HULL += ("roll_linear_damping", "roll_quadratic_damping")
-# Over the damping ratio, and over the quadratic damping per inertia: equal energy lost in a cycle.
-_P, _Q = 2 * np.pi, 8 / 3 * np.pi / 180
-# The same makes quadratic damping a damping ratio of this, times d / I and the amplitude.
-_QUADRATIC_AS_LINEAR = 4 / (3 * np.pi)
+_OF_THE_HULL += ("roll_cubic_damping", "roll_cubic_coefficient")
+# The damping ratio that loses as much energy in a cycle is the sum of these factors, times their
+# coefficients, times rising powers of the amplitude in rad.
+_AS_LINEAR = {
+    "damping_ratio": 1.0,
+    "drag_coefficient": 4 / (3 * np.pi),
+    "cubic_coefficient": 3 * np.pi / 4,
+}
 
 
 def equivalent_damping(
@@ -23,12 +27,13 @@ def equivalent_damping(
     """One record's damping ratio against amplitude, with its 95% band."""
     comparison = estimates.fit.comparisons[r]
     columns = estimates.fit.columns[r]
-    name = f"{mode}_damping_ratio"
-    quadratic = comparison.quantities.get(f"{mode}_drag_coefficient", Quantity(0.0, {}))
-    ratios = comparison.numbers[name] + _QUADRATIC_AS_LINEAR * quadratic.value * amplitudes
-    growth = _QUADRATIC_AS_LINEAR * estimates.gradient_of(quadratic, columns)
-    at_rest = estimates.fit.gradient({columns[name]: 1.0})
-    widths = [estimates.spread(at_rest + a * growth).half_width for a in amplitudes]
+    ratio = f"{mode}_damping_ratio"
+    known = comparison.quantities | {ratio: Quantity(comparison.numbers[ratio], {ratio: 1.0})}
+    terms = [known.get(f"{mode}_{name}", Quantity(0.0, {})) for name in _AS_LINEAR]
+    shares = np.vander(amplitudes, len(terms), increasing=True) * list(_AS_LINEAR.values())
+    ratios = shares @ [x.value for x in terms]
+    gradients = shares @ [estimates.gradient_of(x, columns) for x in terms]
+    widths = [estimates.spread(gradient).half_width for gradient in gradients]
     pairs = list(zip(ratios.tolist(), widths, strict=True))
     return EquivalentDamping(
         amplitude=amplitudes.tolist(),
@@ -76,7 +81,14 @@ def _without_dimensions(estimates: Estimates, r: int) -> dict[str, tuple[str, fl
     return {
         "linear_damping_nondimensional": ("roll_linear_damping", float(time / inertia)),
         "quadratic_damping_nondimensional": ("roll_quadratic_damping", 1 / inertia),
+        "cubic_damping_nondimensional": ("roll_cubic_damping", float(1 / (time * inertia))),
     }
+
+
+def peaks_of(runs: list[RecordSummary]) -> list[Peaks]:
+    """Those that count for one condition. A run that is held out has no say beside others."""
+    fitted = [run for run in runs if not run.validation]
+    return [run.peaks for run in fitted or runs if run.peaks]
 
 
 def conditions(estimates: Estimates, records: list[RecordSummary]) -> list[Condition]:
@@ -86,12 +98,20 @@ def conditions(estimates: Estimates, records: list[RecordSummary]) -> list[Condi
         first = estimates.fit.setup.trials[numbers[0]].owner
         first = first if first in numbers else numbers[0]
         hull = _of_the_hull(estimates, first)
-        own = decrement([peaks for r in numbers if (peaks := records[r].peaks)])
-        forms = {"fitted_p": ("roll_damping_ratio", _P), "fitted_q": ("roll_drag_coefficient", _Q)}
+        runs = [records[r] for r in numbers]
+        cubic = hull.get("roll_cubic_damping")
+        own = decrement(peaks_of(runs), bool(cubic and (cubic.value or cubic.std != 0)))
+        forms = {
+            f"fitted_{term}": (f"roll_{name}", 2 * np.pi * factor * np.radians(1) ** power)
+            for power, (term, (name, factor)) in enumerate(
+                zip(TERMS, _AS_LINEAR.items(), strict=True)
+            )
+        }
         for name, (source, factor) in (forms | _without_dimensions(estimates, first)).items():
-            unit = "1/deg" if name == "fitted_q" else ""
-            own[name] = hull[source].times(factor).model_copy(update={"unit": unit})
-        del hull["roll_drag_coefficient"]
+            if source in hull:
+                unit = TERMS.get(name.removeprefix("fitted_"), "")
+                own[name] = hull[source].times(factor).model_copy(update={"unit": unit})
+        hull = {name: x for name, x in hull.items() if not name.endswith("_coefficient")}
         name = key if isinstance(key, str) else records[first].file
         found.append(Condition(name=name, records=numbers, estimates=hull | own))
     return found

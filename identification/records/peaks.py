@@ -11,6 +11,8 @@ _NEAR = 0.25
 # Two peaks that are not half a period apart, to within this share, have lost one between them.
 _UNEVEN = 0.3
 _LEAST_CYCLES = 5
+# The decrement's terms, with their units.
+TERMS = {"p": "", "q": "1/deg", "r": "1/deg²"}
 
 
 def _peak(ts: np.ndarray, values: np.ndarray, at: float, period: float) -> tuple[float, float]:
@@ -56,24 +58,25 @@ def find_peaks(ts: np.ndarray, values: np.ndarray, order: int) -> Peaks | None:
     )
 
 
-def decrement(runs: list[Peaks]) -> dict[str, Estimate]:
-    """`p` and `q` of the line `loss = p + q * amplitude`, with the amplitude in degrees.
+def decrement(runs: list[Peaks], is_curved: bool = False) -> dict[str, Estimate]:
+    """The terms of `loss = p + q amplitude + r amplitude^2`, with the amplitude in degrees. Unless
+    it `is_curved`, there is no r.
 
     A cycle counts by the square of its amplitude, as an error in a peak moves its loss inversely.
     """
     amplitude = np.degrees([a for run in runs for a in run.amplitude])
-    loss = np.array([x for run in runs for x in run.loss])
-    if len(loss) < _LEAST_CYCLES:
+    loss, degree = np.array([x for run in runs for x in run.loss]), 1 + is_curved
+    if len(loss) < _LEAST_CYCLES + is_curved:
         return {}
-    line, covariance = np.polyfit(amplitude, loss, 1, w=amplitude, cov=True)
-    stds, quantile = np.sqrt(np.diag(covariance)), special.stdtrit(len(loss) - 2, 0.975)
+    terms, covariance = np.polyfit(amplitude, loss, degree, w=amplitude, cov=True)
+    stds, quantile = np.sqrt(np.diag(covariance)), special.stdtrit(len(loss) - degree - 1, 0.975)
     return {
         name: Estimate(
-            value=line[i],
-            std=stds[i],
-            interval=(line[i] - quantile * stds[i], line[i] + quantile * stds[i]),
+            value=value,
+            std=std,
+            interval=(value - quantile * std, value + quantile * std),
             unit=unit,
             status="identified",
         )
-        for name, i, unit in (("p", 1, ""), ("q", 0, "1/deg"))
+        for (name, unit), value, std in zip(TERMS.items(), terms[::-1], stds[::-1], strict=False)
     }

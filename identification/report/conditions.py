@@ -11,22 +11,24 @@ from identification.summary import Condition, Summary
 _FIRST = ("roll_period", "p", "q")
 
 
-def _row(condition: Condition) -> dict[str, object]:
+def _row(condition: Condition, summary: Summary) -> dict[str, object]:
     """The values, and then the ends of their 95% intervals. What is not known is empty."""
     estimates = {name: condition.estimates.get(name) for name in _FIRST} | condition.estimates
     estimates |= {f"full_scale_{name}": x for name, x in condition.full_scale.items()}
     values, ends = {}, {}
     for name, x in estimates.items():
-        unit = x.unit.replace("²", "2") if x else "1/deg" * (name == "q")
+        unit = x.unit.replace("²", "2").replace("³", "3") if x else "1/deg" * (name == "q")
         low, high = (x and x.interval) or (np.nan, np.nan)
         values[labelled(name, unit)] = x.value if x and x.interval else np.nan
         ends |= {labelled(f"{name}_low", unit): low, labelled(f"{name}_high", unit): high}
-    return {"condition": condition.name} | values | {"runs": len(condition.records)} | ends
+    runs = sum(not summary.records[r].validation for r in condition.records)
+    return {"condition": condition.name} | values | {"runs": runs} | ends
 
 
 def conditions_table(summary: Summary) -> pd.DataFrame:
     """One row a condition. A fit that must not be used says so in each."""
-    table, (level, headline) = pd.DataFrame(map(_row, summary.conditions)), verdict(summary)
+    table = pd.DataFrame([_row(condition, summary) for condition in summary.conditions])
+    level, headline = verdict(summary)
     return table.assign(warning=headline) if level == "bad" else table
 
 

@@ -3,11 +3,13 @@
 import numpy as np
 
 from diffsea.view import Chart, Traces, axis, band, colour, plain
+from identification.estimates.campaign import peaks_of
+from identification.records.peaks import TERMS
 from identification.summary import Condition, Peaks, Summary
 
 
 def _runs(summary: Summary, condition: Condition) -> list[Peaks]:
-    return [peaks for r in condition.records if (peaks := summary.records[r].peaks)]
+    return peaks_of([summary.records[r] for r in condition.records])
 
 
 def _peaks(summary: Summary, condition: Condition, colour: str) -> Traces:
@@ -19,11 +21,18 @@ def _peaks(summary: Summary, condition: Condition, colour: str) -> Traces:
 def _decrement(summary: Summary, condition: Condition, colour: str) -> Traces:
     if "p" not in condition.estimates:
         return []
-    runs, (p, q) = _runs(summary, condition), (condition.estimates[name].value for name in "pq")
+    runs, known = _runs(summary, condition), condition.estimates
     amplitude = np.degrees([a for run in runs for a in run.amplitude])
-    loss, ends = [x for run in runs for x in run.loss], np.array([0, amplitude.max()])
+    loss, along = [x for run in runs for x in run.loss], np.linspace(0, amplitude.max(), 20)
+
+    def curve(prefix: str, **look: object) -> dict[str, object]:
+        terms = [known[prefix + name].value for name in TERMS if prefix + name in known]
+        y = np.polynomial.polynomial.polyval(along, terms)
+        return dict(x=along, y=y, mode="lines", line=dict(color=colour, width=2) | look)
+
     return [
-        dict(x=ends, y=p + q * ends, mode="lines", line=dict(color=colour, width=2)),
+        curve(""),
+        *[curve("fitted_", dash="5px,3px")] * bool(known["roll_period"].interval),
         dict(x=amplitude, y=loss, mode="markers", marker=dict(color=colour, size=5, opacity=0.6)),
     ]
 
@@ -43,7 +52,8 @@ _KINDS = (
         _decrement,
         "mean roll amplitude [deg]",
         "roll lost in a cycle / amplitude",
-        "The decrement. Each point is a cycle of the record, and the line gives p and q.",
+        "The decrement. Each point is a cycle of the record, and the solid line is through "
+        "them. The dashed line is the fit's.",
     ),
     (
         _equivalent,

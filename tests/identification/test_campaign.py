@@ -75,8 +75,8 @@ def test_each_condition_has_a_row_at_model_and_full_scale(tmp_path, command):
             "roll_quadratic_damping [N m s2]": drag,
             "linear_damping_nondimensional": linear / scale * (tanks.BREADTH / 19.613) ** 0.5,
             "quadratic_damping_nondimensional": drag / scale,
-            "full_scale_roll_linear_damping [N m s/rad]": linear * 16**4.5,
-            "full_scale_roll_quadratic_damping [N m s2]": drag * 16**5,
+            "full_scale_roll_linear_damping [N m s/rad]": linear * 16**4.5 * 1.025,
+            "full_scale_roll_quadratic_damping [N m s2]": drag * 16**5 * 1.025,
         }
         assert row[list(expected)].to_dict() == pytest.approx(expected, rel=0.03)
         assert row["full_scale_roll_period [s]"] == pytest.approx(4 * period, rel=1e-3)
@@ -113,3 +113,57 @@ def test_a_run_whose_parameters_nothing_gives_is_refused(last, words):
     records = [run(0.01, 0, condition="a"), run(0.02, 1, condition="b"), run(0.02, 2, **last)]
     with pytest.raises(diffsea.InputError, match=words):
         fit(diffsea.LocalWaveVessel(**BOAT), records, free=tanks.FREE)
+
+
+def test_cubic_damping_bends_the_decrement_and_has_its_own_term(tmp_path):
+    record = Record(tanks.decay(0.01, 0.3, cubic=1.5, degrees=20, noise=0.003, cycles=25), "calm")
+    straight = fit(BOAT, record, free=tanks.FREE)
+    assert "convex_decrement" in [warning.code for warning in straight.warnings]
+    result = fit(BOAT, record, free=[*tanks.FREE, "roll_cubic_damping"], scale=16)
+    omega, found = 2 * np.pi / tanks.period_of(1.2), result.summary.conditions[0].estimates
+    r = 3 * np.pi / 4 * omega * 1.5 / 7.2 * np.radians(1) ** 2
+    assert found["roll_cubic_damping"].value == pytest.approx(1.5, rel=0.01)
+    assert found["fitted_r"].value == pytest.approx(r, rel=0.01)
+    assert found["r"].value == pytest.approx(r, rel=0.08)
+    larger = result.summary.full_scale.parameters["roll_cubic_damping"].value
+    assert larger == pytest.approx(1.5 * 16**5.5 * 1.025, rel=0.01)
+    curve = result.summary.records[0].equivalent_damping["roll"]
+    degrees, (p, q) = np.degrees(curve.amplitude), closed_forms(0.01, 0.3)
+    np.testing.assert_allclose(
+        2 * np.pi * np.array(curve.ratio), p + q * degrees + r * degrees**2, 0.01
+    )
+    assert "r by the peaks" in result.save(tmp_path).read_text()
+
+
+def test_a_run_that_is_held_out_has_no_say_in_p_and_q():
+    runs = [
+        Record(tanks.decay(ratio, 1.0, seed=n), "calm", condition="bare", validate=bool(n))
+        for n, ratio in enumerate((0.02, 0.03))
+    ]
+    (row,) = fit(BOAT, runs, free=tanks.FREE).conditions.to_dict("records")
+    assert [row["p"], row["q [1/deg]"]] == pytest.approx(closed_forms(0.02, 1.0), rel=0.04)
+    assert row["runs"] == 1
+
+
+@pytest.mark.parametrize(
+    ("vessel", "options", "waters"),
+    [
+        (BOAT, {}, (1000, 1025)),
+        (diffsea.LocalWaveVessel(**BOAT), {}, (1000, 1025)),
+        (BOAT | {"rho": 998}, {}, (998, 1025)),
+        (diffsea.LocalWaveVessel(**BOAT, rho=1025), {"full_scale_rho": 1000}, (1025, 1000)),
+    ],
+)
+def test_a_model_is_in_fresh_water_and_her_ship_in_the_sea_unless_told(vessel, options, waters):
+    result = fit(
+        vessel, Record(tanks.decay(0.02, 1.0), "calm"), free=tanks.FREE, scale=16, **options
+    )
+    drag = result.summary.full_scale.parameters["roll_quadratic_damping"].value
+    assert drag == pytest.approx(16**5 * waters[1] / waters[0], rel=0.006)
+    assert "of {} kg/m³, and the ship in".format(*waters) in repr(result)
+
+
+def test_peaks_and_a_fit_that_differ_are_both_named(shared_data):
+    warnings = fit(shared_data / "kvlcc2-decay/21338.toml").warnings
+    (notice,) = (x for x in warnings if x.code == "two_decrements")
+    assert "p = 0.0146 against 0.0196" in notice.cause

@@ -127,7 +127,7 @@ def test_full_scale_follows_froude():
     options = {"free": ["a44", *DECAY_FREE[1:]], "scale": 4, "full_scale_rho": 2050}
     full = fit(vessel(), record(), **options).summary.full_scale
     assert full.derived["roll_period"].value == pytest.approx(2 * PERIOD, rel=1e-3)
-    assert full.parameters["a44"].value == pytest.approx(1.2e5 * 2 * 4**5, rel=0.01)
+    assert full.parameters["a44"].value == pytest.approx(1.2e5 * 2.05 * 4**5, rel=0.01)
 
 
 def test_noise_alone_identifies_nothing():

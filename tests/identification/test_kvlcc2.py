@@ -60,4 +60,20 @@ def test_gm_and_added_inertia_cannot_be_told_apart(shared_data, damping, quadrat
 def test_the_linear_fits_interval_holds_the_cubic_fits_added_inertia(shared_data):
     result = fit(shared_data / "kvlcc2-decay" / "21338.toml")
     low, high = result.parameters["a44"].interval
-    assert low < 19.33 < 19.77 < high and result.warnings[0].code == "nonlinear_restoring"
+    assert low < 19.33 < 19.77 < high
+    assert "nonlinear_restoring" in [x.code for x in result.warnings]
+
+
+@pytest.mark.slow
+def test_cubic_damping_takes_the_blame_off_the_waves_and_hides_no_stop(shared_data):
+    def fitted(run, *free):
+        case = tomllib.loads((shared_data / f"kvlcc2-decay/{run}.toml").read_text())
+        options = {n: x for n, x in case["records"][0].items() if n not in ("file", "window")}
+        record = Record(shared_data / f"kvlcc2-decay/model_test_{run}.csv", **options)
+        return fit(case["vessel"], record, free=[*case["fit"]["free"], *CUBIC, *free])
+
+    assert fitted(21338).warnings[0].code == "convex_decrement"
+    codes = {x.code for x in fitted(21338, "roll_cubic_damping").warnings}
+    assert codes.isdisjoint({"forcing_wave", "slack_tank", "convex_decrement"})
+    # The carriage stops near 78 s.
+    assert fitted(21340, "roll_cubic_damping").summary.records[0].window[1] < 79

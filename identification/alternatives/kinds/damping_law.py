@@ -32,7 +32,10 @@ class Damper(RollMoment):
 
 class DampingLaw(AbstractAlternative):
     findings: ClassVar = {
-        "damping_law": Finding("The roll damping has a cubic part, or dry friction")
+        "damping_law": Finding(
+            "The roll damping has a cubic part, or dry friction",
+            "For the ITTC's three terms, free roll_cubic_damping.",
+        )
     }
 
     def propose(self, estimates: Estimates) -> Iterator[Proposal]:
