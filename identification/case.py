@@ -34,6 +34,8 @@ from identification.seas import SEAS, SeaKind
 MOST_RECORDS = 200
 # In s. A fall of GM shows after some six minutes of roll, and so in a window within ten.
 _LONGEST_STEP = 240.0
+# In kg/m^3: a tank's water, and its ship's.
+FRESH_WATER, SEA_WATER = 1000.0, 1025.0
 TRACK_COLUMNS = ("north", "east", "heading", "speed")
 # The name of the sensor whose channels are a record's plain columns.
 SENSOR = "sensor"
@@ -104,6 +106,10 @@ class FitOptions(Freed):
     max_iterations: Annotated[int, Field(ge=1, le=10_000)] = 200
     hull_error: Annotated[Number, Field(gt=0, le=0.5)] | None = None
 
+    @property
+    def is_of_a_model(self) -> bool:
+        return (self.scale or 1) > 1
+
 
 class Probe(Section):
     """A wave probe or buoy: fixed at `north` and `east`, or on board, at `forward` and `starboard`
@@ -157,6 +163,7 @@ def _signed_axis(axis: Any) -> Any:
 
 
 Axis = Annotated[Literal["+x", "-x", "+y", "-y", "+z", "-z"], BeforeValidator(_signed_axis)]
+Mode = Annotated[Literal["surge", "sway", "heave", "roll", "pitch", "yaw"], LowerCase]
 
 
 class RecordOptions(Freed):
@@ -180,7 +187,10 @@ class RecordOptions(Freed):
     fit_delay: bool = False
     sensor: Annotated[dict[str, Any], BeforeValidator(_sensor_table)] = {}
     sensors: Annotated[dict[str, dict[str, Any]], BeforeValidator(attachment_tables)] = {}
+    modes: Annotated[list[Mode], Field(min_length=1)] | None = None
     band: Range | None = None
+    scale_error: Annotated[Number, Field(gt=0, le=0.2)] | None = None
+    height_error: Positive | None = None
     heel_deg: Annotated[Number, Field(gt=-60, lt=60)] | None = None
     condition: Text | None = None
     date: Text | datetime.datetime | datetime.date | None = None
@@ -192,7 +202,7 @@ class RecordOptions(Freed):
 
     @property
     def direction(self) -> float:
-        """Where the probed waves travel towards, in rad."""
+        """Where its waves travel towards, in rad."""
         degrees = self.towards_deg if self.from_deg is None else self.from_deg + 180
         return math.radians(degrees or 0)
 
@@ -201,9 +211,9 @@ class RecordOptions(Freed):
         for key in (key for kind in SEAS.values() for key in kind.keys):
             if getattr(self, key) and key not in self.kind.keys:
                 raise InputError(f'{key} has no effect with sea = "{self.sea}". Remove it.')
-        if "probes" in self.kind.keys:
-            if not self.probes:
-                raise InputError(f'sea = "{self.sea}" needs probes = [{{ column, north, east }}].')
+        if "probes" in self.kind.keys and not self.probes:
+            raise InputError(f'sea = "{self.sea}" needs probes = [{{ column, north, east }}].')
+        if "towards_deg" in self.kind.keys:
             self.one_of("towards_deg", "from_deg")
         if len({probe.is_on_board for probe in self.probes}) > 1:
             raise InputError("some probes are fixed and some on board. Keep one kind.")

@@ -74,7 +74,8 @@ class Channel(BaseModel):
     """How well one measured `quantity` is predicted, and its own fitted constants, in SI.
 
     A record in time has an offset and a first state. For a spectral record, `nrmse` compares the
-    roots of the spectra, and `within_scatter` is the share of its bins within the 95% band.
+    roots of the spectra over the channel's own `band` in rad/s, and `within_scatter` is the share
+    of those bins that scatter as the model expects of 95%.
     """
 
     quantity: str
@@ -84,6 +85,7 @@ class Channel(BaseModel):
     initial_value: float | None = None
     initial_rate: float | None = None
     within_scatter: float | None = None
+    band: tuple[float, float] | None = None
 
 
 class LeftOut(BaseModel):
@@ -138,7 +140,8 @@ class RecordSummary(BaseModel):
     """One record's fit. `parameters` are its own, and `derived` follow from its own vessel.
 
     `nuisances` holds its fitted `delay`, its roll moment's shape, how an IMU lay, and the numbers
-    of any larger model. `part` names one of a file's several legs or decays.
+    of any larger model. `part` names one of a file's several legs or decays, and `note` says what
+    else its likelihood found.
     """
 
     file: str
@@ -159,6 +162,7 @@ class RecordSummary(BaseModel):
     part: str = ""
     condition: str | None = None
     peaks: Peaks | None = None
+    note: str = ""
 
     @property
     def is_first(self) -> bool:
@@ -174,8 +178,8 @@ class RecordSummary(BaseModel):
 class Condition(BaseModel):
     """The roll decays that share their parameters, by their places among the `records`, from 0.
 
-    `estimates` are in SI, but for `q` and `fitted_q`, which are per degree. `p` and `q` come from
-    the peaks alone. A number that was not fitted has a `std` of zero.
+    `estimates` are in SI, but for the decrement's terms, whose amplitudes are in degrees. `p`, `q`
+    and `r` come from the peaks alone. A number that was not fitted has a `std` of zero.
     """
 
     name: str
@@ -185,13 +189,17 @@ class Condition(BaseModel):
 
 
 class FullScale(BaseModel):
-    """The estimates under Froude scaling, for a ship `scale` times as long in water of `rho`."""
+    """The estimates under Froude scaling, for a ship `scale` times as long in water of `rho`.
+
+    The model's is `model_rho`. Both are in kg/m^3.
+    """
 
     scale: float
     rho: float
     parameters: dict[str, Estimate]
     derived: dict[str, Estimate]
     records: list[dict[str, Estimate]]
+    model_rho: float | None = None
 
 
 class Sampled(BaseModel):

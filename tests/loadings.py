@@ -15,12 +15,13 @@ from scipy.interpolate import CubicSpline
 import diffsea
 import identification
 from diffsea.hydro import shapes
-from tests import hulls, sea_logs, trials
+from tests import hulls, phones, sea_logs, trials
 from tests.reference import G
 
 FREE = ["kg", "roll_gyradius", "roll_damping_ratio"]
 # Each hull's usual GM and roll gyradius in m.
 USUAL = {"barge": (0.8, 2.0), "series 60": (1.6, 7.0), "tanker": (6.0, 16.5)}
+USUAL["series 60 under way"] = USUAL["series 60"]
 
 
 @functools.cache
@@ -30,6 +31,10 @@ def databases(name):
         return [hulls.solved(shapes.box(20, 6, 1.5, n), 0, kg=1.95, rho=1025) for n in (640, 1900)]
     if name == "series 60":
         return [hulls.solved(hulls.series_60(n), 0, kg=6.6, rho=1025) for n in (640, 1900)]
+    if name == "series 60 under way":
+        return [
+            hulls.solved(hulls.series_60(n), 0.2, "3dtp", kg=6.6, rho=1025) for n in (640, 1300)
+        ]
     path = hulls.DATA / "wamit-tanker/tanker.gdf"
     panels = shapes.from_form(diffsea.HullForm.from_mesh(path), 1000)
     model = diffsea.solve_hull(panels, kg=12.5, gyradii=(16.5, 63.9, 63.9))
@@ -78,6 +83,9 @@ class RealHull:
     def km(self):
         return self.data.kg + self.data.metacentric_height(3)
 
+    def met(self, omega, direction):
+        return omega - omega**2 / G * self.data.speed * np.cos(direction)
+
     def response(self, omega, direction, gmt, gyradius, ratio):
         """The six motions of the CG per metre of wave, and the roll's natural frequency."""
         data, centre = self.data, self.data.centre_of_gravity
@@ -106,20 +114,27 @@ class RealHull:
         by_direction = CubicSpline(np.abs(known)[order], np.eye(len(order)))(np.abs(side))
         loads = np.einsum("nd,ndm->nm", by_direction, CubicSpline(data.omega, table)(omega))
         loads = loads * np.where(side[:, None] < 0, mirror, 1) @ to_waterline
-        s = -1j * omega[:, None, None]
-        impedance = s**2 * (inertia + added_mass(omega)) + s * (damping(omega) + viscous)
+        # Under way, the hull's lift damps sway and yaw.
+        lift = 0.3 * data.speed / data.size[0] * np.diag(np.diag(inertia) * [0, 1, 0, 0, 0, 3])
+        met = self.met(omega, direction)
+        s, met = -1j * met[:, None, None], np.abs(met)
+        impedance = s**2 * (inertia + added_mass(met)) + s * (damping(met) + viscous + lift)
         return np.linalg.solve(impedance + stiffness, loads[..., None])[..., 0], natural
 
     def lines(self, trains, rng, gmt, gyradius, ratio=0.05, duration=1800, rate=5):
         """The six motions' Fourier coefficients, whose transform is the motion."""
         parts = [sea_logs.components(train, rng, 6000) for train in trains]
         amplitude, omega, direction = (np.concatenate(x) for x in zip(*parts, strict=True))
-        slots = np.rint(omega * duration / (2 * np.pi)).astype(int)
-        kept = omega < min(self.data.omega[-1], self.data.encounter_omega[-1])
-        omega = slots[kept] * 2 * np.pi / duration
+        met, table = self.met(omega, direction), self.data.encounter_omega
+        slots = np.rint(met * duration / (2 * np.pi)).astype(int)
+        kept = (omega < self.data.omega[-1]) & (table[0] < abs(met)) & (abs(met) < table[-1])
+        omega = omega[kept] if self.data.speed else slots[kept] * 2 * np.pi / duration
         motions = self.response(omega, direction[kept], gmt, gyradius, ratio)[0]
+        # A wave that is overtaken turns the other way.
+        motions = amplitude[kept, None] * motions
+        motions = np.where(slots[kept, None] < 0, motions.conj(), motions)
         lines = np.zeros((rate * duration, 6), complex)
-        np.add.at(lines, slots[kept], amplitude[kept, None] * motions)
+        np.add.at(lines, abs(slots[kept]), motions)
         return lines
 
     def log(self, trains, rng, gmt, gyradius, **options):
@@ -127,6 +142,31 @@ class RealHull:
         motions = np.fft.fft(self.lines(trains, rng, gmt, gyradius, **options), axis=0).real[:, 2:5]
         motions += rng.normal(size=motions.shape) * [0.01, np.radians(0.02), np.radians(0.02)]
         return trials.table(np.arange(len(motions)) / 5, motions)
+
+    def six_motions(self, trains, rng, gmt, gyradius, duration=1800, rate=25):
+        """Times and motions. She also drifts, and the helm swings her, sways her and heels her."""
+        lines, length = self.lines(trains, rng, gmt, gyradius, duration=duration), self.data.size[0]
+        ratio = np.arange(1, 200) * 2 * np.pi / duration / (0.15 * np.sqrt(G / length))
+        helm = np.exp(-(ratio**2)) * (rng.normal(size=(3, 199)) + 1j * rng.normal(size=(3, 199)))
+        helm *= 2**0.5 / np.linalg.norm(helm, axis=1, keepdims=True)
+        yaw = np.radians(2) * helm[0]
+        lines[1:200, 5] += yaw
+        lines[1:200, 3] += 0.05j * ratio * yaw
+        lines[1:200, :2] += length * (0.02 * helm[1:].T + np.outer(0.3 * yaw, [0, 1]))
+        return phones.six_motions(lines, duration, rate)
+
+    def phone(self, trains, rng, gmt, gyradius, **options):
+        """The record of a phone that lies askew, anywhere on deck, by a running engine. Of its
+        place, the fit is told only the height, as read from a drawing."""
+        (length, breadth, draught), seed = self.data.size, rng.integers(10**6)
+        ts, motions = self.six_motions(trains, rng, gmt, gyradius, rate=10)
+        height = draught + breadth * rng.uniform(0.15, 0.5)
+        place = [*rng.uniform(-0.3, 0.3, 2) * [length, breadth], self.km - gmt - height]
+        mounting, errors = phones.askew(*rng.uniform(-25, 25, 3)), {"engine": 0.5, "scale": 0.01}
+        recording = phones.record(ts, motions, place, mounting, seed, rates=(100, 50), **errors)
+        read = {"above_keel": height + rng.normal(0, min(0.05, 0.005 * breadth))}
+        options = {"imu": phones.IMU, "forward_axis": "+y", "sensor": read} | options
+        return identification.Record(phones.one_table(recording), "unknown", **options)
 
     def sea_for(self, rng, gmt, gyradius):
         """Short-crested, from the bow to the quarter, and peaked within a third of the roll period.
@@ -139,13 +179,12 @@ class RealHull:
         return [*trains, second] if rng.random() < 1 / 3 else trains
 
 
-def voyage(name, seed):
-    """The real hull; and the log, GM and gyradius of its inclined loading, and then of another."""
-    hull, rng = RealHull.of(databases(name)[1], seed), np.random.default_rng([seed, len(name)])
-    gmt, gyradius = USUAL[name]
-    other = gmt * rng.uniform(0.7, 1.3), gyradius * rng.uniform(0.8, 1.2)
-    loadings = (gmt, gyradius), other
-    return hull, [(hull.log(hull.sea_for(rng, *x), rng, *x), *x) for x in loadings]
+def voyage(name, seed, error=0.05, **options):
+    """A phone's record in a loading that the fit is not told, and its GM."""
+    hull = RealHull.of(databases(name)[1], seed, error)
+    rng, (gmt, gyradius) = np.random.default_rng([seed, len(name)]), USUAL[name]
+    loading = gmt * rng.uniform(0.7, 1.3), gyradius * rng.uniform(0.8, 1.2)
+    return hull.phone(hull.sea_for(rng, *loading), rng, *loading, **options), loading[0]
 
 
 def first_guess(name):

@@ -45,7 +45,9 @@ def _in_hand(ts, spans, rng):
     return turned
 
 
-def record(ts, motions, place, mounting, seed=0, handling=(), rates=(100, 50), engine=0.0):
+def record(
+    ts, motions, place, mounting, seed=0, handling=(), rates=(100, 50), engine=0.0, scale=0.005
+):
     """`motions` are the six of the CG, at even times that are close. `place` is from the CG."""
     rng, step = np.random.default_rng(seed), ts[1] - ts[0]
     hull = Rotation.from_euler("ZYX", motions[:, :2:-1])
@@ -55,8 +57,8 @@ def record(ts, motions, place, mounting, seed=0, handling=(), rates=(100, 50), e
     turning = (attitude[:-1].inv() * attitude[1:]).as_rotvec() / step
     exact = CubicSpline(ts, force), CubicSpline(ts[1:] - step / 2, turning)
     # White noise, bias and scale error of a phone's MEMS, and an engine's shaking of the deck.
-    errors, streams = ((0.02, 0.08, 0.005, engine), (0.002, 0.004, 0.005, engine / 30)), []
-    for spline, rate, (noise, bias, scale, shaking) in zip(exact, rates, errors, strict=True):
+    errors, streams = ((0.02, 0.08, engine), (0.002, 0.004, engine / 30)), []
+    for spline, rate, (noise, bias, shaking) in zip(exact, rates, errors, strict=True):
         own = np.cumsum(rng.uniform(0.7, 1.3, int((ts[-1] - ts[0]) * rate))) / rate + ts[0]
         own = own[own < ts[-1] - step]
         values = spline(own) * rng.normal(1, scale, 3) + rng.normal(0, bias, 3)

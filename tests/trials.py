@@ -95,3 +95,9 @@ def fit_decay(seed, kind):
 
 def covers(estimate, truth):
     return estimate.interval is not None and estimate.interval[0] <= truth <= estimate.interval[1]
+
+
+def six_modes(ts, motions):
+    """The table of surge, sway, heave, roll, pitch and yaw."""
+    headers = ["surge [m]", "sway [m]", "heave [m]", "roll [rad]", "pitch [rad]", "yaw [rad]"]
+    return pd.DataFrame(np.column_stack([ts, motions]), columns=["time [s]", *headers])

@@ -35,6 +35,7 @@ class Proposal:
         is_near: Whether the present optimum is a good start for it.
         withholds: Modes of which nothing is concluded once it is adopted.
         redefines: Parameters that get another meaning, so that their change is no evidence.
+        undoes: The codes of adopted ones that its setup no longer has.
         competes: If not, it stays in doubt beside a likelier one that is not adopted.
         hunch: If given, it is fitted whatever its score, and takes its turn by these log odds.
     """
@@ -53,6 +54,7 @@ class Proposal:
     is_near: bool = True
     withholds: tuple[str, ...] = ()
     redefines: tuple[str, ...] = ()
+    undoes: tuple[str, ...] = ()
     competes: bool = True
     hunch: float | None = None
 

@@ -99,6 +99,8 @@ class _Examination:
         return chosen, larger
 
     def adopt(self, chosen: Sequence[Proposal], larger: Estimates) -> None:
+        undone = {code for x in chosen for code in x.undoes}
+        self.adopted = {key: x for key, x in self.adopted.items() if key[0] not in undone}
         for x in chosen:
             outcome = "." if x.is_required or x.withholds else ". The fit allows for that."
             notice = x.notice(x.measured(larger) + outcome)

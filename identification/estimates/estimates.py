@@ -257,7 +257,9 @@ class Estimates:
         if unknown and index is not None:
             size, limits = float(fit.sizes[index]), (unknown.lower, unknown.upper)
         at_bound = index is not None and bool(fit.at_bound[index])
-        widest = size / 2 if is_positive else size
+        # KG is counted from the metacentre, and so is known just when GM is.
+        is_gm = name == "kg" and not fit.setup.vessel.can_capsize
+        widest = size / 2 if is_positive or is_gm else size
         if name == "gmt" and fit.setup.vessel.can_capsize:
             # Near zero, an interval is still of use if it is small against a sound GM.
             widest = max(abs(value) / 2, _SOUND_GM * float(fit.setup.vessel.value("roll_gyradius")))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from diffsea import InputError, SimulationError
 from identification.likelihood.comparison import Comparison
@@ -20,6 +21,8 @@ from identification.search.optimum import Optimum, Progress, find_optimum
 _MOST_REFINEMENTS = 3
 # A fit that leaves this much of every channel, or twice it of any, is not worth a finer time step.
 _HOPELESS = 0.9
+# Chance may make the fitted errors look too large in one hull of a hundred.
+_FALSE_ALARM = 0.01
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,39 @@ class Linearisation:
     def posterior(self) -> Posterior:
         return self.posterior_with()
 
+    @property
+    def is_cornered(self) -> bool:
+        """Whether several parameters lie at their bounds. The Jacobian would have them mimic much,
+        by passing those against each other."""
+        return bool(np.sum(self.at_bound & self.is_asked) > 1)
+
+    @cached_property
+    def mimicking(self) -> Posterior:
+        """Of the unknowns that could mimic a larger model."""
+        if not self.is_cornered:
+            return self.posterior
+        free = np.flatnonzero(~(self.at_bound & self.is_asked)[: len(self.values)])
+        return Posterior(self.evidence, self.rows, self.prior_weights, free)
+
+    @property
+    def hull_errors(self) -> list[int]:
+        """The columns of those that are fitted."""
+        shared = self.setup.index_of(None) if self.setup.hull_error else {}
+        return [i for name, i in shared.items() if name in self.setup.vessel.errors]
+
+    @cached_property
+    def hull_strain(self) -> float:
+        """The hull's fitted errors over what they were trusted to, or 1 if chance explains them.
+
+        Each counts as far as the records have taken it over from its prior.
+        """
+        own = self.hull_errors
+        variances = np.sum(self.posterior.root[own] ** 2, axis=1) if own else 0
+        freedom = max(float(np.sum(1 - variances * self.prior_weights[own] ** 2)), 1)
+        chi_square = float(np.sum(self.objective.space.prior_residuals(self.values)[own] ** 2))
+        is_chance = not chi_square > special.chdtri(freedom, _FALSE_ALARM)
+        return 1.0 if is_chance else (chi_square / freedom) ** 0.5
+
     def gradient(self, by_column: dict[int, float]) -> np.ndarray:
         """A quantity's derivatives in SI, as a vector over the scaled columns."""
         vector = np.zeros(len(self.sizes))
@@ -177,6 +213,22 @@ class Linearisation:
         return (gradient - self.rows @ self.posterior.response(gradient) @ self.rows) / self.sizes
 
 
+def _tried_again(fit: Linearisation, progress: Progress | None) -> Linearisation:
+    """A strained hull may be making up for a sea that the search got wrong, before it knew where
+    the sensors lay. So all else starts anew, and the better of the two fits stands."""
+    objective, first = fit.objective, fit.optimum
+    places = {name for record in fit.setup.records for name in record.unsure}
+    is_kept = np.array([x.name in places for x in fit.unknowns])
+    if not is_kept.any():
+        return fit
+    placed = replace(objective, guess=np.where(is_kept, first.u, objective.guess))
+    second = find_optimum(placed, progress=progress)
+    if not second.white_loss < first.white_loss - 1:
+        return fit
+    iterations = first.iterations + second.iterations
+    return Linearisation(fit.setup, objective, second._replace(iterations=iterations))
+
+
 def solved(
     setup: Setup,
     progress: Progress | None = None,
@@ -209,7 +261,8 @@ def solved(
         records = optimum.point.records
         trusted = objective.is_trusted(space.values(optimum.u), records)
         if not (coarse := [r for r in trusted if not trusted[r]]):
-            return Linearisation(setup, objective, optimum)
+            fit = Linearisation(setup, objective, optimum)
+            return _tried_again(fit, progress) if not near and fit.hull_strain > 1 else fit
         nrmse = np.hstack([objective.terms[r].likelihood.nrmse(x) for r, x in records.items()])
         if attempt == _MOST_REFINEMENTS or not max(nrmse.min(), nrmse.max() / 2) < _HOPELESS:
             break

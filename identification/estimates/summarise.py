@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from diffsea.base import MODES
+from identification.case import SEA_WATER
 from identification.estimates.campaign import conditions, equivalent_damping
 from identification.estimates.estimates import Estimates, Judged
 from identification.estimates.learned import fitted_arrays, learned_loads
@@ -91,7 +92,7 @@ def _pooled_nrmse(estimates: Estimates) -> dict[str, float]:
 def _full_scale(estimates: Estimates, summary: Summary, scale: float) -> FullScale:
     setup = estimates.fit.setup
     model_rho = float(setup.vessel.value("rho"))
-    rho = setup.options.full_scale_rho or model_rho
+    rho = setup.options.full_scale_rho or (SEA_WATER if scale > 1 else model_rho)
 
     def scaled(table: dict[str, Estimate]) -> dict[str, Estimate]:
         larger = {}
@@ -109,6 +110,7 @@ def _full_scale(estimates: Estimates, summary: Summary, scale: float) -> FullSca
     return FullScale(
         scale=scale,
         rho=rho,
+        model_rho=model_rho,
         parameters=scaled(summary.parameters),
         derived=scaled(summary.derived),
         records=[scaled(record.parameters | record.derived) for record in summary.records],

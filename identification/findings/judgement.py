@@ -10,9 +10,11 @@ from identification.estimates.estimates import Estimates
 from identification.estimates.linearisation import Linearisation, solved
 from identification.estimates.summarise import summarise
 from identification.findings import diagnostics, plausibility, record_checks
+from identification.findings.decrement import decrement_notices
 from identification.findings.heel import heel_notices
 from identification.findings.plausibility import Withholding
 from identification.findings.registry import completed
+from identification.findings.sensor_height import height_notices
 from identification.findings.voyage import CONTRADICTORY, voyage_notices
 from identification.problem.request import Request
 from identification.problem.setup import Setup
@@ -26,7 +28,7 @@ _WITHHOLDING = (
     record_checks.poor_fits,
     diagnostics.not_converged,
 )
-_WARNING = (heel_notices, record_checks.check_records, diagnostics.diagnose)
+_WARNING = (heel_notices, record_checks.check_records, diagnostics.diagnose, height_notices)
 
 
 def _withheld(estimates: Estimates, found: Sequence[Withholding]) -> tuple[Estimates, list[Notice]]:
@@ -73,5 +75,6 @@ def judged(
         notices += found
     notices += [notice for check in _WARNING for notice in check(estimates)]
     summary = summarise(estimates, notices + request.notices)
+    summary.warnings += decrement_notices(summary, request.setup.vessel.radiates)
     summary.warnings = completed(summary.warnings, alternatives)
     return summary, estimates

@@ -29,6 +29,12 @@ _WITHHOLDING = {
         "Over half of a motion is left over and is not noise", "Do not rely on the estimates."
     ),
 }
+# What the record shows with no model comes before the larger models, which may only mimic it.
+_SHOWN = {
+    "convex_decrement": Finding(
+        "The roll lost in a cycle grows faster than a line", "Free roll_cubic_damping too."
+    ),
+}
 _OTHERS = {
     "loll": Finding("GM is not above zero, and the vessel lolls"),
     "model_mismatch": Finding(
@@ -91,6 +97,14 @@ _OTHERS = {
     "prior": Finding(
         "A prior decides an estimate", "A measurement of it would narrow the interval."
     ),
+    "two_decrements": Finding(
+        "The peaks and the fit give different p, q or r",
+        "Take all the terms from the one or from the other.",
+        is_routine=True,
+    ),
+    "sensor_height": Finding(
+        "How the sensor's height is taken, and what a tape measure would gain", is_routine=True
+    ),
     "flat_channel": Finding("A channel is empty or never changes, and is left out"),
     "left_out": Finding("Gaps, spikes or frozen stretches are left out"),
     "log_quality": Finding("A log has corrupt or flagged sentences"),
@@ -112,7 +126,7 @@ _OTHERS = {
 def registry(alternatives: Iterable[AbstractAlternative] = ()) -> dict[str, Finding]:
     """With the codes of diffsea's alternatives, and of these."""
     larger = {code: x for each in (*shipped(), *alternatives) for code, x in each.findings.items()}
-    return _WITHHOLDING | larger | _OTHERS
+    return _WITHHOLDING | _SHOWN | larger | _OTHERS
 
 
 def completed(

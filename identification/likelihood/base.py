@@ -122,4 +122,4 @@ class AbstractLikelihood(eqx.Module):
 
     def is_trusted(self, numbers: Numbers, details: dict[str, Any]) -> Any:
         """Whether the calculation that gave these details was accurate."""
-        return True
+        return sum(numbers.get(f"{mode}_quadratic_damping", 0) for mode in self.function.idle) == 0

@@ -49,10 +49,14 @@ def extended(subject: Instrumented, extensions: tuple, numbers: Numbers) -> Inst
 
 
 class AbstractFunction(eqx.Module):
-    """All that is fixed about one record. Like records have like shapes, and share their code."""
+    """All that is fixed about one record. Like records have like shapes, and share their code.
+
+    It leaves out the quadratic damping of the `idle` modes.
+    """
 
     subject: Instrumented
     extensions: tuple[Any, ...]
+    idle: tuple[str, ...] = eqx.field(default=(), static=True, kw_only=True)
 
     @abc.abstractmethod
     def __call__(self, numbers: Numbers, weighing: Weighing) -> Evaluation:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from diffsea import AbstractVessel
+from diffsea.base import SIX_MODES
 from diffsea.solve import Instrumented
 from identification.case import RecordOptions
 from identification.likelihood.base import AbstractLikelihood
@@ -63,6 +64,13 @@ class AbstractTrial(abc.ABC):
         """The RMS roll in rad, if its likelihood hides the path of the roll and shows only that."""
         return None
 
+    @property
+    def idle_modes(self) -> tuple[str, ...]:
+        """Those but roll that have no quadratic damping. A fit in frequency is faster without."""
+        given = self.subject.vessel.given()
+        names = {mode: f"{mode}_quadratic_damping" for mode in SIX_MODES if mode != "roll"}
+        return tuple(m for m, n in names.items() if n not in self.free and given.get(n, 1) == 0)
+
     def inputs(self) -> dict[str, float]:
         """The numbers that the likelihood takes besides its nuisance parameters."""
         return {name: float(x) for name, x in self.subject.given().items()}
@@ -70,6 +78,10 @@ class AbstractTrial(abc.ABC):
     @abc.abstractmethod
     def nuisances(self) -> list[Unknown]:
         """The unknowns that the record needs besides the free parameters."""
+
+    def common_nuisances(self) -> list[Unknown]:
+        """Those that it shares with every record that has the same one, with the same prior."""
+        return []
 
     @abc.abstractmethod
     def likelihood(self) -> AbstractLikelihood:

@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 from diffsea import InputError
-from diffsea.base import GRAVITY, fields
+from diffsea.base import GRAVITY
 from diffsea.vessels import DRAUGHT, PARAMETERS, lacking
-from identification.case import SENSOR, Prior
-from identification.likelihood.trial import trial_class
+from identification.case import Prior
 from identification.problem.plan import Plan
-from identification.records.measurement import Measurement
 from identification.summary import Notice
 from identification.wording import listed
 
@@ -152,19 +149,6 @@ class _Completion:
                 values["waterplane_area"] = self.plan.filled["waterplane_area"] = area
             cause = f"{listed(names)} were started from the main dimensions, and are not results."
             self.note("guessed", cause, *names)
-
-
-def with_unknown_place(record: Measurement) -> Measurement:
-    """Whoever gives only the main dimensions has not said that the sensor lies at the CG."""
-    sensor, places = record.sensors.get(SENSOR), ("forward", "starboard")
-    if not (sensor and trial_class(record.options).shows_loads(record)):
-        return record
-    if sensor.has_place:
-        return record
-    for name in places:
-        sensor = fields.with_number(sensor, name, 0.0)
-    unsure = (*record.unsure, *(f"{SENSOR}.{name}" for name in places))
-    return replace(record, sensors=record.sensors | {SENSOR: sensor}, unsure=unsure)
 
 
 def completed(

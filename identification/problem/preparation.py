@@ -12,13 +12,15 @@ from diffsea.base import MODES, SIX_MODES, Parameter, fields, located
 from diffsea.files import CaseFile, validated, with_files_read
 from diffsea.solve import sensor_descriptions
 from diffsea.vessels import models
-from identification.case import FitOptions, Freed
+from identification.case import FRESH_WATER, FitOptions, Freed
 from identification.likelihood.trial import trial_class
 from identification.problem import arrays, dimensions, trust
 from identification.problem.plan import Plan
 from identification.records.measurement import Measurement
 from identification.records.reading import measure
 from identification.records.record import Record
+from identification.summary import Notice
+from identification.wording import listed
 
 
 def _guess(name: str, description: Parameter, freed: Freed) -> float:
@@ -73,22 +75,33 @@ def _as_given(values: Mapping[str, Any], owners: Sequence[Freed]) -> AbstractVes
 def _modes_to_seek(
     values: Mapping[str, Any], vessel: AbstractVessel | None, record: Record, free: Sequence[str]
 ) -> list[Sequence[str]]:
-    """The modes whose columns to read; and, should those fail, the ones that the vessel has."""
+    """The modes whose columns to read; and, should those fail, the ones that must do."""
     kind, named = record.options.kind, models.named_modes([*values, *free])
     own = sorted(vessel.modes if vessel else named or MODES, key=(*MODES, *SIX_MODES).index)
-    own = [mode for mode in own if mode in kind.modes]
     if not dimensions.has_dimensions(values):
-        return [own]
-    if kind.supplied_modes:
-        return [kind.supplied_modes, own][: 2 if vessel else 1]
-    return [own if vessel or named else kind.usual_modes]
+        choices = [own, [mode for mode in own if mode not in kind.spare_modes]]
+    elif kind.supplied_modes:
+        choices = [kind.supplied_modes, own][: 2 if vessel else 1]
+    else:
+        choices = [own if vessel or named else kind.usual_modes]
+    asked = record.options.modes or SIX_MODES
+    if not set(asked) & set(choices[0]):
+        raise InputError(f"the vessel has none of the modes {listed(asked)}. Check `modes`.")
+    return list(dict.fromkeys(tuple(m for m in modes if m in asked) for modes in choices))
 
 
 def _measured(record: Record, name: str, choices: list[Sequence[str]], speed: float) -> Measurement:
-    for modes in choices[:-1]:
-        with suppress(InputError):
-            return measure(record, name, modes, speed)
-    return measure(record, name, choices[-1], speed)
+    try:
+        return measure(record, name, choices[0], speed)
+    except InputError as error:
+        spare = [mode for mode in choices[0] if mode in record.options.kind.spare_modes]
+        is_named = any(mode in key for mode in spare for key in record.options.columns)
+        if len(choices) == 1 or is_named:
+            raise
+        found = measure(record, name, choices[1], speed)
+        cause = f"In {name}, {listed(spare)} are left out: {error}" if spare else ""
+    notices = [Notice(code="horizontal_left_out", cause=cause)] if cause else []
+    return replace(found, notices=(*found.notices, *notices))
 
 
 def _built(
@@ -115,6 +128,13 @@ def as_source(vessel: AbstractVessel | Mapping[str, Any]) -> AbstractVessel | Ma
     return with_files_read(validated(CaseFile, {"vessel": dict(vessel)}).vessel, Path())
 
 
+def _in_a_tank(source: AbstractVessel | Mapping[str, Any]) -> AbstractVessel | Mapping[str, Any]:
+    """In fresh water, unless it was given its own. A database has its own."""
+    if isinstance(source, Mapping):
+        return source if models.has_database(source) else {"rho": FRESH_WATER, **source}
+    return source.replace(rho=FRESH_WATER) if source.is_default("rho") else source
+
+
 def prepare(
     source: AbstractVessel | Mapping[str, Any], records: Sequence[Record], options: FitOptions
 ) -> tuple[AbstractVessel, list[Measurement], Plan]:
@@ -125,13 +145,14 @@ def prepare(
     if not records:
         raise InputError("there is no record to fit. Give one.")
     owners, plan = [options, *(record.options for record in records)], Plan.of(options)
+    source = _in_a_tank(source) if options.is_of_a_model else source
     values = source if isinstance(source, Mapping) else {}
     vessel = _as_given(source, owners) if isinstance(source, Mapping) else source
 
     measurements, free = [], [name for owner in owners for name in owner.names]
     for number, record in enumerate(records, 1):
-        choices = _modes_to_seek(values, vessel, record, free)
         with located(name := record.name or f"record {number}"):
+            choices = _modes_to_seek(values, vessel, record, free)
             speed = 0.0 if vessel is None else vessel.own_speed
             record = with_free_sensors(record, options)
             measurements.append(_measured(record, name, choices, speed))

@@ -1,7 +1,7 @@
 """What the user asked to have fitted, read and checked."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -102,8 +102,9 @@ def request_of(
     records: Record | Sequence[Record],
     solver: Any,
     options: Mapping[str, Any],
+    progress: Callable[[int, int], None] = lambda *_: None,
 ) -> Request:
-    """From the arguments of `fit`."""
+    """From the arguments of `fit`. `progress` is that of `open_case`."""
     if solver is not None:
         check_solver(solver)
     if isinstance(case, AbstractVessel | Mapping):
@@ -113,7 +114,7 @@ def request_of(
         )
     if records or options:
         raise InputError("a case file holds its own records and options. Pass it alone.")
-    tables, values, records = open_case(path := Path(case))
+    tables, values, records = open_case(path := Path(case), progress)
     with located(path):
         return replace(
             Request.of(*prepare(values, records, tables.fit), solver),

@@ -14,11 +14,11 @@ from diffsea.solve import Instrumented
 from diffsea.waves import usual_speed
 from identification.case import FitOptions, Prior
 from identification.likelihood.extension import AbstractExtension
+from identification.likelihood.sensor_errors import HEIGHTS, with_unknown_place
 from identification.likelihood.trial import AbstractTrial, trial_class
 from identification.likelihood.unknowns import Unknown
 from identification.problem import arrays, trust
 from identification.problem.conditions import owners
-from identification.problem.dimensions import with_unknown_place
 from identification.problem.plan import Plan
 from identification.problem.preparation import with_guesses
 from identification.records.measurement import Measurement
@@ -54,6 +54,12 @@ class Setup:
     def hull_error(self) -> float | None:
         """How far the hull's loads are trusted, if they are."""
         return next((trial.hull_error for trial in self.trials if trial.hull_error), None)
+
+    @property
+    def heights(self) -> list[int]:
+        """The indices of the sensors' heights that are nuisance parameters."""
+        names = [x.name.partition(".")[2] * (x.role == "nuisance") for x in self.unknowns]
+        return [i for i, name in enumerate(names) if name in HEIGHTS]
 
     def index_of(self, record: int | None) -> dict[str, int]:
         """That of each single number which belongs to this record alone, or with None to all."""
@@ -196,7 +202,8 @@ def set_up(
         raise InputError("every record has validate = true, so none is left to fit.")
     options = _with_bounds(options, records, free)
     if "a33" in options.guessed:
-        records = list(map(with_unknown_place, records))
+        # Whoever gives only the main dimensions has not said that the sensor lies at the CG.
+        records = [with_unknown_place(x) if set(MODES) <= set(x.channels) else x for x in records]
     error = trust.hull_error(vessel, records, options)
     priors = options.guessed | options.supplied | trust.error_priors(vessel, error)
     priors = {name: prior for name, prior in priors.items() if name not in options.names}
@@ -244,6 +251,12 @@ def set_up(
             own = trials[-1].nuisances()
         seen += range(len(unknowns), len(unknowns) + len(own))
         unknowns += own
+        for common in trials[-1].common_nuisances():
+            if (key := (common.name, common.start, common.scale)) not in shared:
+                is_first = all(x.name != common.name or x.record is not None for x in unknowns)
+                shared[key] = [len(unknowns)]
+                unknowns.append(replace(common, record=None if is_first else r))
+            seen += shared[key]
         for extension in added:
             if id(extension) not in shared:
                 own = extension.unknowns(r)

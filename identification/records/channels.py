@@ -52,7 +52,13 @@ class Column:
     def read(self, table: Table, options: RecordOptions) -> np.ndarray:
         """Its values, with NaN where one is missing."""
         values = table.values(self.header, self.kind, options.units.get(self.key))
-        if self.kind == "angle" and not ((values < 0) | (np.abs(values - np.pi) < np.pi / 2)).any():
+        if self.reading.quantity == "yaw":
+            # It may be the heading, which passes through north.
+            values, is_known = values.copy(), ~np.isnan(values)
+            values[is_known] = np.unwrap(values[is_known])
+        elif (
+            self.kind == "angle" and not ((values < 0) | (np.abs(values - np.pi) < np.pi / 2)).any()
+        ):
             # Some sensors count from 0 to 360 degrees.
             values = np.where((values > np.pi) & (values <= 2 * np.pi), values - 2 * np.pi, values)
         return sign_of(self.reading, options) * values
@@ -64,7 +70,8 @@ class Column:
             most = 90.0 if self.reading.mode == "heave" else 900
             reach = f"{values[swing.argmax()]:g} in SI"
         else:
-            swing, most = np.abs(values), np.pi / 2 if self.kind == "angle" else np.inf
+            is_tilt = self.kind == "angle" and self.reading.quantity != "yaw"
+            swing, most = np.abs(values), np.pi / 2 if is_tilt else np.inf
             reach = f"{np.degrees(values[swing.argmax()]):.0f} degrees"
         if swing.max() > most:
             raise InputError(
@@ -88,9 +95,7 @@ def _columns_of(
         axis, order = QUANTITIES[reading.quantity]
         if key in options.columns:
             if reading.mode not in modes:
-                raise InputError(
-                    f"{key} is measured, but the vessel or a spectrum lacks that mode."
-                )
+                raise InputError(f"{key} is measured, but the vessel or `modes` lacks that mode.")
             if axis in found:
                 raise InputError(
                     f"`columns` names {axis} more than once. Keep one for each sensor."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from diffsea import AbstractSensor, InputError, Track, Waves
-from diffsea.base import MOTION_UNITS, QUANTITIES, SIX_MODES, known, namespace_of, suggestion
+from diffsea.base import MODES, MOTION_UNITS, QUANTITIES, SIX_MODES, known, namespace_of, suggestion
 from diffsea.solve import Reading
 from identification.case import RecordOptions
 from identification.records.channels import key_of
@@ -64,6 +64,11 @@ class Measurement:
     def channels(self) -> tuple[str, ...]:
         """The mode that each channel mostly shows."""
         return tuple(reading.mode for reading in self.readings)
+
+    @property
+    def is_vertical(self) -> np.ndarray:
+        """Which channels are of heave, roll or pitch, which buoyancy restores."""
+        return np.isin(self.channels, MODES)
 
     @property
     def orders(self) -> tuple[int, ...]:
@@ -126,7 +131,10 @@ class Measurement:
         """With the channels that this mask marks."""
         readings = tuple(compress(self.readings, kept))
         sensors = {x.sensor: self.sensors[x.sensor] for x in readings}
-        return replace(self, sensors=sensors, readings=readings, values=self.values[:, kept])
+        labels = set(map(label_of, readings))
+        left_out = tuple(x for x in self.left_out if x.channel in labels)
+        own = {"sensors": sensors, "readings": readings, "left_out": left_out}
+        return replace(self, **own, values=self.values[:, kept])
 
     def scaled(self, index: int, factor: float) -> "Measurement":
         """With one channel multiplied."""

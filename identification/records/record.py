@@ -45,7 +45,8 @@ class Record:
         data: A DataFrame, a dict of columns such as `{"time [s]": ts, "roll [rad]": roll}`, or the
             path of a table, a log or a phone's export.
         sea: "calm" (a free decay), "waves" (known, with their phases), "probes" (measured),
-            "spectrum" (known, without their phases) or "unknown".
+            "regular" (one wave of unknown height), "spectrum" (known, without their phases) or
+            "unknown".
         waves: For "waves" and "spectrum", the sea that the vessel met. Phases refer to t = 0.
         track: Its position and heading. By default, the table's, or else at rest heading north.
         name: What results call the record.

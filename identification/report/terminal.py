@@ -12,6 +12,7 @@ from identification.report.verdict import (
     gm_lines,
     status_of,
     verdict,
+    waters,
 )
 from identification.summary import Estimate, Summary
 from identification.wording import interval_of, value_of
@@ -46,6 +47,7 @@ def _estimates(summary: Summary) -> list[Table]:
 def _campaign(summary: Summary) -> list[Table]:
     """A row for each condition, and then whatever was fitted outside them."""
     titles = {"roll_period": "Period [s]", "p": "p", "q": "q [1/deg]"}
+    titles |= {"r": "r [1/deg²]"} if any("r" in x.estimates for x in summary.conditions) else {}
     titles |= {"roll_damping_ratio": "Ratio"}
     larger = [f"At 1:{full.scale:g} [s]"] if (full := summary.full_scale) else []
     headers = map(Text, ("Condition", *titles.values(), *larger))
@@ -71,6 +73,8 @@ def renderable(summary: Summary) -> Group:
         *(Text(line, style="bold") for line in gm_lines(summary) if level != "bad"),
     ]
     parts += _campaign(summary) if summary.is_a_campaign else _estimates(summary)
+    if full := summary.full_scale:
+        parts.append(Text(waters(full)))
     if summary.posterior:
         table = Table("Posterior", "Median", "95% interval", "R-hat", box=box.SIMPLE_HEAD)
         for label, x in summary.posterior.parameters.items():

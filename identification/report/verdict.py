@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from identification.findings.registry import registry
-from identification.summary import Estimate, Summary
+from identification.summary import Estimate, FullScale, Summary
 from identification.wording import inertia_clause, listed, with_interval
 
 # A quantity's name, its label with any record or condition, and its estimate.
@@ -65,6 +65,18 @@ def at_full_scale(summary: Summary) -> list[Row]:
         scaled = {f"{name} ({_owner(summary, r)})": x for name, x in own.items()} | scaled
     rows = every_estimate(summary) + every_derived(summary)
     return [(name, label, scaled[label]) for name, label, _ in rows if label in scaled]
+
+
+def waters(full: FullScale) -> str:
+    """What the model and the ship float in."""
+
+    def water(rho: float | None) -> str:
+        kind = "fresh " if rho and rho < 1005 else "sea " if rho and rho > 1020 else ""
+        return f"{kind}water of {rho or full.rho:g} kg/m³"
+
+    return (
+        f"The model is taken to be in {water(full.model_rho)}, and the ship in {water(full.rho)}."
+    )
 
 
 def headline_lines(summary: Summary, titles: Mapping[str, str]) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from identification.alternatives.base import AbstractAlternative, Proposal
 from identification.alternatives.kinds.other_optimum import moved_by
 from identification.alternatives.scoring import Score
-from identification.estimates.estimates import Estimates
+from identification.estimates.estimates import Estimates, spread_of
 from identification.search.covariance import Evidence, Posterior, stacked
 from identification.summary import Finding
 
@@ -39,7 +39,12 @@ class NarrowBand(AbstractAlternative):
         narrow = Posterior(evidence, stacked(evidence, len(fit.sizes)), fit.prior_weights, free)
         shift = -narrow.response(gradient)
         judged = [x for x in estimates.parameters.values() if x.estimate.std]
-        furthest = max((abs(x.gradient @ shift) / x.spread.half_width for x in judged), default=0)
+        widths = [x.spread.half_width for x in judged]
+        if fit.setup.hull_error:
+            # KG rests on the sizes far from the resonance, so without those it moves by chance.
+            widths = [spread_of(fit, narrow, x.gradient).half_width for x in judged]
+        moves = np.abs([x.gradient @ shift for x in judged]) / widths
+        furthest = moves.max(initial=0)
         # It is as likely as not once it moves an estimate out of its interval.
         score = Score(float(2 * (furthest**2 - 1)) - (furthest < 1) * 2, shift)
         words, names = moved_by(estimates, shift)

@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-import numpy as np
-from scipy import special
-
 from identification.alternatives.base import AbstractAlternative, Proposal
 from identification.estimates.estimates import Estimates
 from identification.summary import Finding
 
 _MOST = 0.5
-# Chance may make the fitted errors look so large in one hull of a hundred.
-_FALSE_ALARM = 0.01
 
 
 class HullError(AbstractAlternative):
@@ -25,16 +20,9 @@ class HullError(AbstractAlternative):
     }
 
     def propose(self, estimates: Estimates) -> Iterator[Proposal]:
-        """Each error counts as far as the records have taken it over from its prior."""
-        fit, setup = estimates.fit, estimates.fit.setup
-        if not setup.hull_error or setup.hull_error >= _MOST:
-            return
-        indices = [i for name, i in setup.index_of(None).items() if name in setup.vessel.errors]
-        variances = np.sum(fit.posterior.root[indices] ** 2, axis=1)
-        freedom = max(float(np.sum(1 - variances * fit.prior_weights[indices] ** 2)), 1)
-        chi_square = float(np.sum(fit.objective.space.prior_residuals(fit.values)[indices] ** 2))
-        if chi_square > special.chdtri(freedom, _FALSE_ALARM):
-            error = min(setup.hull_error * (chi_square / freedom) ** 0.5, _MOST)
+        strain, trusted = estimates.fit.hull_strain, estimates.fit.setup.hull_error
+        if trusted and trusted < _MOST and strain > 1:
+            error = min(trusted * strain, _MOST)
             yield Proposal(
                 "hull_error",
                 "The hull's loads differ from the database's by more than they were trusted to, "

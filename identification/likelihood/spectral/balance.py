@@ -52,7 +52,7 @@ class RollBalance:
         spline = scipy.interpolate.CubicSpline(at, self.roll)
         self.rate, acceleration = spline(at, 1), spline(at, 2)
         self.left = acceleration + damping * self.rate + omega**2 * self.roll
-        witnesses = [record.channels.index(x) for x in {*record.channels} - {"roll"}]
+        witnesses = [record.channels.index(x) for x in ("heave", "pitch") if x in record.channels]
         self.others = [scipy.interpolate.CubicSpline(clock, series[i])(at) for i in witnesses]
         self.frequencies = 2 * np.pi * np.fft.rfftfreq(len(at), step)
         self.highest = min(_BAND[1] * omega, 0.7 * np.pi / sampling.step)

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from diffsea.base import GRAVITY, entries
+from diffsea.base import GRAVITY, MODES, entries
 from identification.likelihood.along_path import along_path
 from identification.likelihood.base import RESONANT, STRAINED, STRUCTURED
 from identification.likelihood.comparison import Columns, Comparison, Leftovers
 from identification.likelihood.spectral.balance import RollBalance
-from identification.likelihood.spectral.nuisances import LEG_DAMPING
+from identification.likelihood.spectral.function import LEG_DAMPING, turning
 from identification.likelihood.spectral.periodogram import Periodogram, densities_of
 from identification.likelihood.spectral.resonance import SHARPEST, foreign_peak, why_not_shown
 from identification.likelihood.spectral.sea import estimated_sea, why_impossible
@@ -102,12 +102,14 @@ class SpectralComparison(Comparison):
     def describe(self, summary: RecordSummary, covariance: Callable) -> list[Notice]:
         record, run = self.record, self.trial.passage
         summary.band, summary.speed = self.measured.band, run.speed
-        for label, share in zip(record.labels, self.within_scatter, strict=True):
-            summary.channels[label].within_scatter = float(share)
+        for c, share in enumerate(self.within_scatter):
+            channel, used = summary.channels[record.labels[c]], self.measured.has_a_say[:, c]
+            channel.within_scatter = float(share)
+            channel.band = tuple(self.measured.omega[used][[0, -1]].tolist())
         if record.waves.count:
             return []
         # Only all three modes together show where the waves go.
-        heading = run.heading if len(set(record.channels)) == 3 else None
+        heading = run.heading if set(MODES) <= set(record.channels) else None
         sea = estimated_sea(
             self.numbers, self.trial.fields[1], self.trial.grid, heading, covariance
         )
@@ -134,7 +136,7 @@ class SpectralComparison(Comparison):
     def may_be_reversed(self) -> np.ndarray:
         """In a known sea, the cross-spectra have a sign."""
         count = len(self.record.channels)
-        return np.full(count, count > 1 and self.record.waves.count > 0)
+        return self.record.is_vertical & (count > 1 and self.record.waves.count > 0)
 
     @cached_property
     def _balance(self) -> RollBalance:
@@ -150,10 +152,12 @@ class SpectralComparison(Comparison):
 
     @property
     def _damping(self) -> float:
-        """The hull's own in roll, over its inertia, with the quadratic part's linear equivalent."""
+        """The hull's own in roll, over its inertia, with the linear equivalent of the rest."""
         omega, drag = 2 * np.pi / self.periods["roll"], self.quantities["roll_drag_coefficient"]
         ratio = self.numbers["roll_damping_ratio"] * np.exp(self.numbers.get(LEG_DAMPING, 0))
-        return omega * (2 * ratio + (8 / np.pi) ** 0.5 * drag.value * self.trial.hidden_swing())
+        swing, cubic = self.trial.hidden_swing(), self.quantities.get("roll_cubic_coefficient")
+        ratio += 3 * np.pi * cubic.value * swing**2 if cubic else 0
+        return omega * (2 * ratio + (8 / np.pi) ** 0.5 * drag.value * swing)
 
     def path(self) -> Mapping[str, np.ndarray] | None:
         """The measured one, if the record shows a resonance."""
@@ -170,16 +174,26 @@ class SpectralComparison(Comparison):
         rows = -linear @ [self.stiffness_column / omega**2, damping / (2 * omega)]
         return Columns({self.trial.number: rows}, information, score)
 
+    @cached_property
+    def _with_roll(self) -> np.ndarray:
+        """By bin, how each channel changes with each channel of roll, under a roll moment."""
+        record, function = self.record, self.likelihood.function
+        is_roll, c = np.array(record.channels) == "roll", record.channels.index("roll")
+        points = np.searchsorted(function.points, self.measured.omega)
+        transfer = self.found.details["transfer"][points, :, function.loads.modes.index("roll")]
+        horizontal = transfer / transfer[:, [c]] * ~record.is_vertical
+        return np.diag(is_roll) + horizontal[..., None] * np.eye(len(is_roll))[c]
+
     def by_filtered_roll(self, gain: Callable[[np.ndarray], np.ndarray]) -> Columns:
         omega, details = self.measured.omega, self.found.details
         impedance = (2 * np.pi / self.periods["roll"]) ** 2 - omega**2 - 1j * omega * self._damping
-        is_roll = np.array(self.record.channels) == "roll"
-        motion = self.expected - details["floors"][..., None] * np.eye(len(is_roll))
-        change = (gain(omega) / impedance)[:, None, None] * is_roll[:, None] * motion
+        count = len(self.record.channels)
+        motion = self.expected - details["floors"][..., None] * np.eye(count)
+        change = (gain(omega) / impedance)[:, None, None] * self._with_roll @ motion
         white = details["whitening"] @ (change + change.conj().mT) @ details["whitening"].conj().mT
         rows = [
             (white.imag if is_imaginary else white.real)[:, i, j] * (1 if i == j else 2**0.5)
-            for i, j, is_imaginary in entries(len(is_roll))
+            for i, j, is_imaginary in entries(count)
         ]
         weights = np.sqrt(self.measured.counts / details["inflation"])
         return Columns({self.trial.number: -(rows * weights).reshape(1, -1)})
@@ -187,15 +201,19 @@ class SpectralComparison(Comparison):
     @cached_property
     def strain(self) -> float:
         fields = self.trial.fields[0]
+        modes = self.likelihood.function.loads.modes
+        rows = {"gain": np.isin(modes, MODES), "phase": np.isin(modes, MODES)[turning(modes)]}
         own = [
-            (self.numbers[n] - fields[n].mean) / fields[n].std
-            for n in ("gain", "phase")
+            ((self.numbers[n] - fields[n].mean) / fields[n].std)[is_vertical]
+            for n, is_vertical in rows.items()
             if n in fields
         ]
         return float(sum(np.sum(x**2) for x in own))
 
     def foreign_peak(self) -> tuple[float, float] | None:
-        if "roll" not in self.record.channels or set(self.record.channels) == {"roll"}:
+        if "roll" not in self.record.channels or {"heave", "pitch"}.isdisjoint(
+            self.record.channels
+        ):
             return None
         natural = 2 * np.pi / self.periods["roll"]
         return foreign_peak(
@@ -221,7 +239,7 @@ class SpectralComparison(Comparison):
         """The share of each channel's bins that do."""
         (low, high), measured = self.scatter, self.measured
         inside = (low <= measured.densities) & (measured.densities <= high)
-        return inside[measured.counts > 0].mean(axis=0)
+        return np.average(inside, axis=0, weights=measured.has_a_say)
 
     def to_frame(self) -> pd.DataFrame:
         columns, (low, high) = {"encounter_omega [rad/s]": self.measured.omega}, self.scatter
@@ -232,5 +250,8 @@ class SpectralComparison(Comparison):
                 "_predicted": np.real(self.expected[:, c, c]),
             }
             parts |= {"_low": low[:, c], "_high": high[:, c]}
+            parts = {
+                n: np.where(self.measured.has_a_say[:, c], x, np.nan) for n, x in parts.items()
+            }
             columns |= {f"{name}{part} [({unit})² s/rad]": x for part, x in parts.items()}
         return pd.DataFrame(columns)[self.measured.counts > 0]

@@ -1,5 +1,6 @@
 """Figures of a record that is fitted by its spectra."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,15 @@ from identification.likelihood.channel_lines import series_chart, shown
 from identification.summary import RecordSummary, Sea
 
 _FREQUENCY = axis("encounter frequency [rad/s]")
+_KIN = {"surge": "pitch", "sway": "roll", "yaw": "pitch"}
 
 
 def _spectra(fit: Any, summary: RecordSummary) -> Chart:
-    record, used, rows = fit.record, fit.measured.counts > 0, []
-    omega, (low, high) = fit.measured.omega[used], fit.scatter[:, used]
+    record, rows = fit.record, []
+    across = _FREQUENCY | dict(range=fit.measured.omega[fit.measured.counts > 0][[0, -1]])
     for c, mode in enumerate(record.channels):
+        used = fit.measured.has_a_say[:, c]
+        omega, (low, high) = fit.measured.omega[used], fit.scatter[:, used]
         name, factor, unit = shown(record, c)
         scale = factor**2
         expected = scale * np.real(fit.expected[used, c, c])
@@ -39,9 +43,16 @@ def _spectra(fit: Any, summary: RecordSummary) -> Chart:
         ]
         if period := summary.derived.get(f"{mode}_period"):
             traces.append(rule(2 * np.pi / period.value, limits, "natural"))
-        density = logarithmic(f"{plain(name)} [({unit})² s/rad]", range=np.log10(limits))
-        rows.append([Panel(traces, _FREQUENCY | dict(range=omega[[0, -1]]), density)])
+        density = logarithmic(f"{plain(name)}<br>[({unit})² s/rad]", range=np.log10(limits))
+        rows.append([Panel(traces, across, density)])
     return in_panels(rows, "The measured and fitted spectra, and the undamped natural frequencies.")
+
+
+def _pairs(record: Any) -> list[tuple[int, int]]:
+    """The first few among heave, roll and pitch; and each other mode with its nearest kin."""
+    modes = record.channels
+    kin = [(modes.index(_KIN[m]), c) for c, m in enumerate(modes) if _KIN.get(m) in modes]
+    return [*list(combinations(np.flatnonzero(record.is_vertical).tolist(), 2))[:4], *kin[:3]]
 
 
 def _cross_spectra(fit: Any) -> Chart:
@@ -50,9 +61,9 @@ def _cross_spectra(fit: Any) -> Chart:
     omega, weights = fit.measured.omega[used], counts[used, None, None]
     both = np.array([fit.measured.matrices[used], fit.expected[used]])
     smooth = gaussian_filter1d(both * weights, 1.5, axis=1)
-    # With many channels, the first few pairs must do.
-    for i, j in list(zip(*np.triu_indices(len(channels), 1), strict=True))[:4]:
+    for i, j in _pairs(fit.record):
         coherence = smooth[..., i, j] / np.sqrt(np.abs(smooth[..., i, i] * smooth[..., j, j]))
+        coherence[:, ~fit.measured.has_a_say[used][:, [i, j]].all(axis=1)] = np.nan
         sizes, phases = np.abs(coherence) ** 2, np.degrees(np.angle(coherence))
         phases[1, 1:][np.abs(np.diff(phases[1])) > 180] = np.nan
         pair = axis(plain(f"{channels[i]} and {channels[j]}"), range=[0, 1])
@@ -84,7 +95,7 @@ def _sea(sea: Sea) -> Chart:
 def pictures(fit: Any, summary: RecordSummary) -> list[Chart]:
     """The record, the spectra, the cross-spectra and an estimated sea."""
     found = [series_chart(fit.record, "The record."), _spectra(fit, summary)]
-    if len(fit.variances) > 1:
+    if _pairs(fit.record):
         found.append(_cross_spectra(fit))
     if summary.estimated_sea:
         found.append(_sea(summary.estimated_sea))

@@ -34,13 +34,21 @@ from diffsea.base import (
 )
 from diffsea.frequency import LoadSpectra, Oscillators
 from diffsea.waves import cos_sin, two_trains
+from identification.likelihood import sensor_errors
 from identification.likelihood.function import AbstractFunction, Evaluation, Numbers, Weighing
-from identification.likelihood.spectral.periodogram import COHERENT, densities_of
+from identification.likelihood.spectral.periodogram import densities_of
 
 # The points to a cell at which the response is worked out. They resolve a damping ratio of 0.01.
 POINTS = 3
 # The logarithm of a factor on one leg's roll damping ratio.
 LEG_DAMPING = "log damping factor"
+# In m, how much higher the sway force acts than the model has it: in phase, and a quarter turn on.
+ARM = "sway force height", "sway force height across"
+
+
+def turning(modes: tuple[str, ...]) -> np.ndarray:
+    """Which modes' loads have a free phase. They are counted from heave's, or else the first's."""
+    return np.array(modes) != ("heave" if "heave" in modes else modes[0])
 
 
 def _at_points(by_cell: Float[Array, "entry cell"]) -> Float[Array, "entry point"]:
@@ -60,12 +68,25 @@ class SpectralFunction(AbstractFunction):
     bases: dict[str, Array]
     counts: Float[Array, " bin"]
     measured: Complex[Array, "bin channel channel"]
-    floor: Float[Array, "channel channel"]
+    floor: Float[Array, "bin channel"]
+    coherent: Float[Array, ""]
+
+    @property
+    def columns(self) -> int:
+        """Each call repeats those of the fields, so one should do."""
+        vessel = self.subject.vessel
+        if vessel.errors.keys() & vessel.given().keys():
+            return 48
+        return 16 if len(self.loads.modes) > 3 else 8
+
+    @property
+    def floor_matrices(self) -> Float[Array, "bin channel channel"]:
+        return self.floor[..., None] * np.eye(self.floor.shape[1])
 
     @property
     def _is_own(self) -> np.ndarray:
         """Which entries of the channels' matrix lie on its diagonal."""
-        return np.array([[i == j] for i, j, _ in entries(len(self.floor))])
+        return np.array([[i == j] for i, j, _ in entries(self.floor.shape[1])])
 
     def _sea(self, fields: Numbers) -> Float[Array, "frequency 3"]:
         """As `LoadSpectra.met` takes it."""
@@ -83,9 +104,13 @@ class SpectralFunction(AbstractFunction):
             numbers = {**numbers, "roll_damping_ratio": ratio}
         subject, points = self.subject_with(numbers), self.points
         inverse_mass = subject.vessel.oscillators(points).inverse_mass
+        if ARM[0] in numbers:
+            arm = numbers[ARM[0]] + 1j * numbers[ARM[1]]
+            inverse_mass += arm * jnp.outer(inverse_mass[:, 3], np.eye(6)[1])
         products = self.loads.products(subject.vessel, inverse_mass)
         met = self.loads.met(products, sea)[0]
-        return products, met, Oscillators(subject.vessel, points), subject.in_frequency(points)
+        oscillators = Oscillators(subject.vessel, points, self.idle)
+        return products, met, oscillators, sensor_errors.gains(subject, numbers, points)
 
     def _adjusted(self, met: Array, fields: Numbers) -> Float[Array, "entry cell"]:
         """With the factors for what the model of the load lacks."""
@@ -93,7 +118,7 @@ class SpectralFunction(AbstractFunction):
         gain = jnp.exp(fields["gain"] @ self.bases["gain"].T)
         phase, shared = 0 * gain, jnp.ones(1)
         if len(modes) > 1:
-            phase = jnp.pad(fields["phase"] @ self.bases["phase"].T, ((1, 0), (0, 0)))
+            phase = np.eye(len(modes))[:, turning(modes)] @ fields["phase"] @ self.bases["phase"].T
             shared = jnp.sqrt(jax.nn.sigmoid(-fields["share"]))
         gust = jnp.exp(fields["gust"]) * self.loads.cells ** (-5 / 3)
         every = entries(len(modes))
@@ -112,7 +137,7 @@ class SpectralFunction(AbstractFunction):
         return oscillators.equivalents(unpack(_at_points(loads) * widths))
 
     def _binned(self, by_point: Float[Array, "entry point"]) -> Float[Array, "entry bin"]:
-        reals = sum(not part for *_, part in entries(len(self.floor)))
+        reals = sum(not part for *_, part in entries(self.floor.shape[1]))
         return jnp.vstack([by_point[:reals] @ self.blur[0], by_point[reals:] @ self.blur[1]])
 
     def _spectra(self, transfer: Array, loads: Array) -> Float[Array, "entry bin"]:
@@ -122,7 +147,7 @@ class SpectralFunction(AbstractFunction):
         _, met, oscillators, sensors = self._hull(numbers, self._sea(numbers))
         loads = self._adjusted(met, numbers)
         transfer = product(sensors, oscillators.with_forces(self._equivalents(oscillators, loads)))
-        return self._compared(self._spectra(transfer, loads), numbers, weighing)
+        return self._compared(self._spectra(transfer, loads), transfer, numbers, weighing)
 
     def to_first_order(
         self,
@@ -152,7 +177,7 @@ class SpectralFunction(AbstractFunction):
         by_transfer = tangent_model(lambda x: self._spectra(transfer(x), held(loads)), few)
         to_channels = congruence(transfer(held(few)))
         by_loads = self._binned(transformed(to_channels, _at_points(loads - held(loads))))
-        return self._compared(by_transfer(few) + by_loads, fields, weighing)
+        return self._compared(by_transfer(few) + by_loads, transfer(held(few)), fields, weighing)
 
     def whitened(self, misses: Array, expected: Array) -> tuple[Array, Array]:
         """Packed differences from these expected matrices, and the matrices that whiten them."""
@@ -164,25 +189,30 @@ class SpectralFunction(AbstractFunction):
         """An entry off the diagonal stands for two."""
         return whitened * np.where(self._is_own, 1, 2**0.5)
 
-    def _compared(self, spectra: Array, fields: Numbers, weighing: Weighing) -> Evaluation:
+    def _compared(
+        self, spectra: Array, transfer: Array, fields: Numbers, weighing: Weighing
+    ) -> Evaluation:
         is_own, weights = self._is_own, self.counts / weighing.inflations[0]
         floors = (
             jnp.exp(fields["white"])[:, None] + jnp.exp(fields["drift"])[:, None] / self.bins**2
         )
         on_diagonal = np.eye(len(is_own))[:, is_own[:, 0]]
-        packed = jnp.where(is_own, spectra + on_diagonal @ floors, COHERENT * spectra)
-        expected, measured = unpack(packed) + self.floor, self.measured + self.floor
+        packed = jnp.where(is_own, spectra + on_diagonal @ floors, self.coherent * spectra)
+        floor = self.floor_matrices
+        expected, measured = unpack(packed) + floor, self.measured + floor
         ratios = jnp.sum(inverse(expected) * measured.mT, axis=(1, 2)).real
         loss = weights @ (log_determinant(expected) + ratios)
         misses = pack(self.measured) - packed
         misses, whitening = self.whitened(misses, jax.lax.stop_gradient(expected))
 
         # The logarithms of the densities alone converge from afar.
-        floored = packed + pack(self.floor + 0j)[:, None]
+        floored = packed + pack(floor + 0j)
         levels = jnp.where(is_own, pack(measured), 1) / jnp.where(is_own, floored, 1)
         is_whole = weighing.focus > 0
         residuals = jnp.where(is_whole, self.as_residuals(misses), jnp.log(levels)) * weights**0.5
         loss = jnp.where(is_whole, loss, jnp.sum(residuals**2) / 2)
-        details = dict(expected=expected - self.floor, floors=floors.T, whitening=whitening)
+        details = dict(expected=unpack(packed), floors=floors.T, whitening=whitening)
         details |= dict(misses=unpack(misses) * jnp.sqrt(self.counts)[:, None, None])
-        return Evaluation(loss, residuals, details | dict(inflation=weighing.inflations[0]))
+        return Evaluation(
+            loss, residuals, details | dict(inflation=weighing.inflations[0], transfer=transfer)
+        )

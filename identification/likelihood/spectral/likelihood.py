@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-from jaxtyping import Complex, Float
+from jaxtyping import Bool, Complex, Float
 
 from diffsea.base import AnyArray, namespace_of, pack, smoothed
 from identification.likelihood import base
@@ -25,7 +25,7 @@ _ALONE = 2.0
 
 class SpectralLikelihood(AbstractLikelihood):
     """The periodogram's bins and `matrices`, from `duration` s of record. `seas` are the
-    `variants`."""
+    `variants`, and `has_a_say` marks each channel's band."""
 
     # A peak of the waves may pass for the resonance, and fit closely.
     is_decisive: ClassVar = False
@@ -35,20 +35,25 @@ class SpectralLikelihood(AbstractLikelihood):
     widths: Float[AnyArray, " bin"]
     counts: Float[AnyArray, " bin"]
     matrices: Complex[AnyArray, "bin channel channel"]
+    has_a_say: Bool[AnyArray, "bin channel"]
     duration: Float[AnyArray, ""]
     seas: list[dict[str, AnyArray]]
 
     @property
     def energy(self) -> Float[AnyArray, "bin channel"]:
         """Each bin's part of the channels' variances."""
-        return densities_of(self.matrices) * (self.widths * (self.counts > 0))[:, None]
+        return densities_of(self.matrices) * self.widths[:, None] * self.has_a_say
+
+    @property
+    def _pairs(self) -> Bool[AnyArray, "bin channel channel"]:
+        return self.has_a_say[:, :, None] & self.has_a_say[:, None, :]
 
     def residuals(self, numbers: Numbers) -> AnyArray:
         """Over the scatter that the model expects of each bin."""
         function = self.function
         expected = function(numbers, Weighing(np.ones(len(self.kinds)))).details["expected"]
         misses = pack(function.measured - expected)
-        whitened = function.whitened(misses, expected + function.floor)[0]
+        whitened = function.whitened(misses, expected + function.floor_matrices)[0]
         return (function.as_residuals(whitened) * function.counts**0.5).ravel()
 
     def oscillators(self) -> list[Oscillator]:
@@ -79,7 +84,8 @@ class SpectralLikelihood(AbstractLikelihood):
         """By chance alone, the root of a bin's density errs by 1 / (4 m) in the mean square."""
         xp, weights = namespace_of(excess), self.energy**0.5
         weights = weights / weights.sum(axis=0) / (4 * self.counts[:, None] + 1e-300)
-        beyond = xp.sum(weights * excess.mean(axis=2), axis=0)
+        mean = (excess * self._pairs).sum(axis=2) / xp.maximum(self._pairs.sum(axis=2), 1)
+        beyond = xp.sum(weights * mean, axis=0)
         return xp.sqrt(xp.maximum(beyond - 3 * xp.linalg.norm(weights, axis=0), 0))
 
     def structured(self, found: Evaluation) -> AnyArray:
@@ -94,12 +100,12 @@ class SpectralLikelihood(AbstractLikelihood):
 
     def inflations(self, found: Evaluation, names: Sequence[str], is_asked: Any) -> tuple[Any, Any]:
         xp, squares = namespace_of(found.loss), abs(found.details["misses"]) ** 2
-        mean_square = squares.mean(axis=(1, 2)).sum() / (self.counts > 0).sum()
+        mean_square = squares.sum() / self._pairs.sum()
         return xp.maximum(mean_square, np.ones(len(self.kinds))), xp.zeros(len(self.kinds))
 
     def noise(self, found: Evaluation, names: Sequence[str], is_asked: Any) -> Noise:
         xp, details, structured = namespace_of(found.loss), found.details, self.structured(found)
-        floor = xp.diagonal(xp.asarray(self.function.floor))
+        floor = xp.asarray(self.function.floor)
         excess = (densities_of(details["expected"]) + floor) / (details["floors"] + floor)
         is_silent = 2 * self.counts @ (excess - 1 - xp.log(excess)) < base.CHANCE
         # Nor is anything learnt of a mode whose spectrum the model does not describe.

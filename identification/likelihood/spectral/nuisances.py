@@ -23,7 +23,9 @@ import numpy as np
 import scipy
 
 from diffsea.frequency import Grid
-from identification.likelihood.spectral.function import LEG_DAMPING
+from identification.likelihood import sensor_errors
+from identification.likelihood.load_errors import GAINS, NEVER_TRUSTED, PHASE, THREE_MODE_PHASE
+from identification.likelihood.spectral.function import ARM, LEG_DAMPING, turning
 from identification.likelihood.spectral.periodogram import Periodogram
 from identification.likelihood.trial import AbstractTrial
 from identification.likelihood.unknowns import Unknown
@@ -32,18 +34,15 @@ _KNOTS = 40
 # The standard deviation of the log spectrum's curvature by log frequency, over a knot's span. A
 # JONSWAP peak's is about 150.
 _CURVATURE = 70.0
-# The standard deviations of the logarithm of a load's size: its level, and its course by frequency.
-_GAINS = {"heave": (0.1, 0.15), "roll": (0.5, 0.5), "pitch": (0.2, 0.25)}
-# And of its phase in rad. Near the roll resonance, the three-mode vessel's is about 0.3 from a
-# panel method's, over a barge, Series 60 and a tanker.
-_PHASE, _THREE_MODE_PHASE = 0.15, 0.3
 # Where the hull's loads are trusted, this share of their error is taken to change with the heading
 # and so from record to record.
 _BY_HEADING = 0.3
+# The standard deviation of the sway force's height, over the breadth.
+_ARM = 0.1
 _SLOPE_STDS = {"roll_slope_linear": 0.2, "roll_slope_quadratic": 0.05}
-# The standard deviations of how far in rad an IMU points off the bow; of the pitch inertia, over
-# the given one; and of the logarithm of a leg's roll damping, which changes with speed and height.
-_ROUGHLY_FORWARD, _PITCH_INERTIA, _BY_LEG = np.radians(25), 0.2, 0.3
+# The standard deviations of the pitch inertia, over the given one; and of the logarithm of a leg's
+# roll damping, which changes with speed and height.
+_PITCH_INERTIA, _BY_LEG = 0.2, 0.3
 # A coefficient moves in even steps up to this size.
 _EVEN = 4.0
 
@@ -71,23 +70,25 @@ def _of_parameters(trial: AbstractTrial, stds: Mapping[str, float]) -> list[Unkn
 
 
 def roll_moment(trial: AbstractTrial) -> list[Unknown]:
-    """The shape of the roll moment, where the vessel has one that is not free."""
+    """The shape of the roll moment, where the vessel has one that is not free.
+
+    With sway in view, no free factor could make up for a KG that is wrong and not fitted.
+    """
+    vessel = trial.subject.vessel
+    if "sway" in vessel.spectral_modes and not trial.hull_error:
+        std = _ARM * float(vessel.value("breadth"))
+        return [Unknown.normal(name, trial.number, 0.0, std) for name in ARM]
     return _of_parameters(trial, _SLOPE_STDS)
 
 
 def of_the_record(trial: AbstractTrial) -> list[Unknown]:
     """How an IMU lies, where that is not given; a leg's own damping; and a loading's own pitch
     inertia, where the loads are trusted."""
-    record, vessel, given = trial.measurement, trial.subject.vessel, trial.subject.given()
-    stds = {}
-    if record.unsure:
-        length, breadth = (float(vessel.value(name)) for name in ("length", "breadth"))
-        sizes = {"forward": length / 4, "starboard": breadth / 4, "mount_yaw": _ROUGHLY_FORWARD}
-        stds = {name: sizes[name.partition(".")[2]] for name in record.unsure}
+    record, given, stds = trial.measurement, trial.subject.given(), {}
     if trial.hull_error:
         name = "pitch_inertia" if "pitch_inertia" in given else "pitch_gyradius"
         stds[name] = _PITCH_INERTIA * float(given[name]) / (1 if name == "pitch_inertia" else 2)
-    found = _of_parameters(trial, stds)
+    found = sensor_errors.of_the_place(trial) + _of_parameters(trial, stds)
     if record.part and "roll_damping_ratio" in trial.free:
         found.append(Unknown.normal(LEG_DAMPING, trial.number, 0.0, _BY_LEG))
     return found
@@ -130,7 +131,7 @@ def fields_of(
     `periods` are those of the measured modes in s, and `is_alone` says that one mode must do.
     """
     record, vessel = trial.measurement, trial.subject.vessel
-    modes = vessel.oscillating_modes
+    modes = vessel.spectral_modes
     omega, densities = measured.omega, measured.densities
     motions = densities / omega[:, None] ** (2 * np.array(record.orders))
     fields, bases = {}, {}
@@ -157,31 +158,39 @@ def fields_of(
     trust = 0.2 if is_idealised else 1.4 if is_alone else 1.0
     shapes, stds = _smooth(grid.cells, 0.35, 9)
     bases["gain"] = np.hstack([np.ones((len(shapes), 1)), shapes])
-    gains = np.array([[_GAINS[m][0], *(trust * _GAINS[m][1] * stds)] for m in modes])
-    phase = trust * (_PHASE if vessel.errors or is_idealised else _THREE_MODE_PHASE)
+    gains = np.array([[GAINS[m][0], *(trust * GAINS[m][1] * stds)] for m in modes])
+    phase = trust * (PHASE if vessel.errors or is_idealised else THREE_MODE_PHASE)
+    phases = np.full(len(modes), phase)
     if trial.hull_error:
-        phase = _BY_HEADING * trial.hull_error
-        gains = np.tile(phase * np.append(1, stds), (len(modes), 1))
+        is_trusted = ~np.isin(modes, NEVER_TRUSTED)
+        phases[is_trusted] = _BY_HEADING * trial.hull_error
+        gains[is_trusted] = _BY_HEADING * trial.hull_error * np.append(1, stds)
     if "roll_slope_factor" in trial.free:
         gains[modes.index("roll"), 0] = 0.01
     fields["gain"] = Field(0 * gains, gains)
     bases["phase"], stds = _smooth(grid.cells, 0.6, 5)
-    phases = np.tile(phase * stds, (len(modes) - 1, 1))
+    phases = np.outer(phases[turning(modes)], stds)
     if len(modes) > 1:
         fields["phase"] = Field(0 * phases, phases)
         fields["share"] = Field(np.full(len(modes), -3.5), np.full(len(modes), 1.2))
 
     # Floors start just under what was measured at the two ends of the band.
-    used = np.flatnonzero(measured.counts)
-    low, high = used[: 1 + len(used) // 10], used[-1 - len(used) // 10 :]
-    least = 1e-6 * densities.max(axis=0)
-    white = np.log(densities[high].mean(axis=0) / 2 + least)
-    drift = np.log((densities[low].mean(axis=0) / 4 + least) * omega[low].mean() ** 2)
+    bands = [np.flatnonzero(x) for x in measured.has_a_say.T]
+    lows, highs = [x[: 1 + len(x) // 10] for x in bands], [x[-1 - len(x) // 10 :] for x in bands]
+
+    def at_ends(values: np.ndarray, ends: list[np.ndarray]) -> np.ndarray:
+        return np.array([values[rows, c].mean() for c, rows in enumerate(ends)])
+
+    least, lowest = 1e-6 * measured.peaks, np.array([omega[rows].mean() for rows in lows])
+    # A horizontal mode's band ends where its waves are still strong.
+    under = np.where(record.is_vertical, 1, 1e-2)
+    white = np.log(under * at_ends(densities, highs) / 2 + least)
+    drift = np.log((under * at_ends(densities, lows) / 4 + least) * lowest**2)
     fields["white"], fields["drift"] = (Field(x, np.full(len(x), 3.0)) for x in (white, drift))
     gust = -30.0
     if "roll" in record.channels:
         c = record.channels.index("roll")
-        heel = motions[low, c].mean() / 20 + 1e-7 * motions[:, c].max()
-        gust = np.log(heel * (2 * np.pi / periods["roll"]) ** 4 * omega[low].mean() ** (5 / 3))
+        heel = motions[lows[c], c].mean() / 20 + 1e-7 * motions[:, c].max()
+        gust = np.log(heel * (2 * np.pi / periods["roll"]) ** 4 * lowest[c] ** (5 / 3))
     fields["gust"] = Field(np.array([gust]), np.array([3.0]))
     return fields, bases

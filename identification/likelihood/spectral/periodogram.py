@@ -8,15 +8,17 @@ from scipy import fft, ndimage
 
 from diffsea import InputError
 from diffsea.base import cubic_spline, namespace_of
+from identification.likelihood.spectral.bands import channel_bands
 from identification.records.measurement import Measurement
 
 BINS = 96
-# Cross-spectra, measured and expected alike, are scaled by this. No model of a hull is good enough
-# to be judged by the last per cent of the channels' coherence.
-COHERENT = 0.98
-# Both spectra get this share of a channel's peak as a floor, so that the far tails, where leakage
-# and small errors of the model rule, have no say.
-DYNAMIC_RANGE = 1e-4
+# Cross-spectra, measured and expected alike, are scaled by the first: no model of a hull is good
+# enough to be judged by the last per cent of the channels' coherence. Both spectra get the second
+# share of a channel's peak as a floor, so that the far tails, where leakage rules, have no say.
+_USUAL = 0.98, 1e-4
+# Sway's ratio to roll hardly depends on the waves' directions, and shows KG best in short waves.
+# These are for a fit that has sway, and fits the hull's errors.
+_SHARP = 0.998, 1e-5
 # The fewest natural periods in a stretch between gaps, and in a whole record.
 _LEAST_STRETCH, _LEAST_RECORD = 4, 10
 
@@ -98,7 +100,8 @@ class Periodogram:
 
     A bin at `omega` in rad/s is `widths` wide, and averages `counts` independent ordinates. Bins
     that are left out, or only pad the arrays, have none. `edges` are the bins' among all the
-    ordinates, and `ordinates` is the transform between the first and the last.
+    ordinates, and `ordinates` is the transform between the first and the last. `is_used` marks
+    each channel's own band. One that `is_sharp` allows less for the model's faults.
     """
 
     sampling: EvenSampling
@@ -109,6 +112,8 @@ class Periodogram:
     edges: np.ndarray
     ordinates: Any = None
     matrices: Any = None
+    is_used: Any = True
+    is_sharp: bool = False
 
     def of_transform(self, transform: Any) -> "Periodogram":
         """With the ordinates and matrices of these channels, which may be traced."""
@@ -117,8 +122,22 @@ class Periodogram:
         running = xp.cumsum((inside[:, None] * inside.conj())[..., ::-1], axis=2)[..., ::-1]
         sums = -xp.diff(running[..., self.edges[:-1] - self.edges[0]], append=0)
         matrices = xp.moveaxis(sums / sizes, 2, 0)[np.minimum(np.arange(BINS), len(sizes) - 1)]
-        matrices = matrices * np.where(np.eye(len(inside)), 1, COHERENT)
+        matrices = matrices * np.where(np.eye(len(inside)), 1, self.coherent)
         return replace(self, ordinates=inside, matrices=matrices)
+
+    @property
+    def _allowances(self) -> tuple[float, float]:
+        return _SHARP if self.is_sharp else _USUAL
+
+    @property
+    def coherent(self) -> float:
+        """The factor on its cross-spectra, and so on the model's."""
+        return self._allowances[0]
+
+    @property
+    def peaks(self) -> np.ndarray:
+        """Each channel's highest density within its band."""
+        return (self.densities * self.has_a_say).max(axis=0)
 
     @property
     def densities(self) -> np.ndarray:
@@ -126,7 +145,18 @@ class Periodogram:
 
     @property
     def floor(self) -> np.ndarray:
-        return DYNAMIC_RANGE * (self.densities * (self.counts > 0)[:, None]).max(axis=0)
+        return self._allowances[1] * self.peaks
+
+    @property
+    def has_a_say(self) -> np.ndarray:
+        """By bin and channel."""
+        return (self.counts > 0)[:, None] & self.is_used & np.ones(self.densities.shape, bool)
+
+    @property
+    def floors(self) -> np.ndarray:
+        """By bin too. Outside a channel's band, its floor drowns it."""
+        drowning = 1e8 * self.densities.max(axis=0)
+        return self.floor + drowning * ~(self.is_used & np.ones(self.densities.shape, bool))
 
 
 def densities_of(matrices: Any) -> Any:
@@ -176,14 +206,14 @@ def _band(omega: np.ndarray, power: np.ndarray, natural: np.ndarray) -> tuple[fl
     return low, max(2 * peaks.max(), 2.5 * natural.min(), 1.3 * natural.max())
 
 
-def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
-    """Of a record whose channels have roughly these natural periods in s."""
+def periodogram(record: Measurement, periods: np.ndarray, is_sharp: bool = False) -> Periodogram:
+    """Of a record whose heave, roll and pitch have roughly these natural periods in s."""
     sampling = _even_sampling(record, periods.min(), periods.max())
     transform, spacing = sampling.transform(record.values.T), sampling.spacing
     taper, step = sampling.taper, sampling.step
     omega = spacing * np.arange(transform.shape[1])
     motion = np.abs(transform) ** 2 / (omega + spacing) ** (2 * np.array(record.orders)[:, None])
-    low, high = record.options.band or _band(omega, motion, 2 * np.pi / periods)
+    low, high = record.options.band or _band(omega, motion[record.is_vertical], 2 * np.pi / periods)
     low, high = max(low, 3 * spacing), min(high, omega[-2])
     if high < 2 * low or high < 2 * np.pi / periods.max() * (record.options.band is None):
         raise InputError(
@@ -200,5 +230,8 @@ def periodogram(record: Measurement, periods: np.ndarray) -> Periodogram:
         counts[(start < middles[rows]) & (middles[rows] < end)] = 0
     if np.count_nonzero(counts) < len(sizes) / 2:
         raise InputError("too few frequencies are left for a spectrum.")
-    bins = Periodogram(sampling, middles[rows], widths[rows], counts, band, edges)
-    return bins.of_transform(transform)
+    bins = Periodogram(
+        sampling, middles[rows], widths[rows], counts, band, edges, is_sharp=is_sharp
+    )
+    bins = bins.of_transform(transform)
+    return replace(bins, is_used=channel_bands(record, bins.omega, counts, bins.matrices))

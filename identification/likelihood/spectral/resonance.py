@@ -78,6 +78,8 @@ def foreign_peak(
 
     def unexplained(centre: float) -> float:
         matrix = np.tensordot(near(centre, 0.04) + 1e-12 * counts, measured.matrices, 1)
+        # A rudder sways and yaws her too, so those would explain any roll.
+        matrix = np.where(np.outer(*[record.is_vertical] * 2), matrix, np.diag(np.diag(matrix)))
         return float(1 / np.real(np.linalg.inv(matrix)[c, c] * matrix[c, c]))
 
     floor = measured.floor[c]

@@ -83,4 +83,8 @@ def why_impossible(sea: Sea, record: Measurement, variances: np.ndarray) -> str 
         return "is shorter than the samples can show"
     heights = 4 * variances**0.5 / omega ** np.array(record.orders)
     gains = heights / np.where(np.array(record.channels) == "heave", sea.hs, slope)
-    return None if 0 < gains.max() <= _MOST_GAIN else "does not account for the motion"
+    return (
+        None
+        if 0 < gains[record.is_vertical].max() <= _MOST_GAIN
+        else "does not account for the motion"
+    )

@@ -9,11 +9,12 @@ import jax
 import numpy as np
 
 from diffsea import AbstractVessel, InputError, Track
-from diffsea.base import GRAVITY, MODES, namespace_of
+from diffsea.base import GRAVITY, MODES
 from diffsea.frequency import Grid, LoadSpectra, check_oscillators, for_known_sea, for_unknown_sea
 from diffsea.waves import passage
+from identification.likelihood import sensor_errors
 from identification.likelihood.comparison import Comparison
-from identification.likelihood.spectral import nuisances
+from identification.likelihood.spectral import horizontal, nuisances
 from identification.likelihood.spectral.comparison import SpectralComparison
 from identification.likelihood.spectral.function import POINTS, SpectralFunction
 from identification.likelihood.spectral.likelihood import SpectralLikelihood
@@ -37,6 +38,11 @@ def _is_long_enough(leg: Measurement, period: float) -> bool:
     return bool(present * np.median(np.diff(leg.ts)) >= _LEAST_PERIODS * period)
 
 
+def _periods_of(record: Measurement, vessel: AbstractVessel) -> dict[str, float]:
+    """Of its heave, roll and pitch, in s."""
+    return {mode: float(vessel.natural_period(mode)) for mode in record.channels if mode in MODES}
+
+
 class SpectralTrial(AbstractTrial):
     """Each steady leg of a log is one part of it. It needs no solver."""
 
@@ -48,8 +54,25 @@ class SpectralTrial(AbstractTrial):
     def parts(
         cls, record: Measurement, vessel: AbstractVessel, alike: int
     ) -> tuple[list[Measurement], list[Notice]]:
-        modes = ["roll"] if "roll" in record.channels else record.channels
-        period = max(float(vessel.natural_period(mode)) for mode in modes)
+        if not record.is_vertical.any():
+            raise InputError(
+                "a spectrum needs heave, roll or pitch, which show the waves. Add one."
+            )
+        # A panel method's loads are good enough to show where the sensor is.
+        if vessel.errors and cls.shows_loads(record):
+            record = sensor_errors.with_unknown_place(record)
+        whole, notices = horizontal.without_broken(record)
+        legs, of_legs = cls._legs(whole, vessel, alike)
+        chosen = [horizontal.as_fitted(leg, _periods_of(leg, vessel)) for leg in legs]
+        notices += [notice for _, own in chosen for notice in own]
+        return [leg for leg, _ in chosen], notices + of_legs
+
+    @classmethod
+    def _legs(
+        cls, record: Measurement, vessel: AbstractVessel, alike: int
+    ) -> tuple[list[Measurement], list[Notice]]:
+        periods = _periods_of(record, vessel)
+        period = periods.get("roll") or max(periods.values())
         (start, end), length = record.window, float(vessel.value("length"))
         edges = [start, *(time for time in record.breaks if start < time < end), end]
         spans = [
@@ -89,15 +112,13 @@ class SpectralTrial(AbstractTrial):
 
     @cached_property
     def _periods(self) -> dict[str, float]:
-        vessel = self.subject.vessel
-        check_oscillators(vessel)
-        for mode in set(self.measurement.modes) & set(vessel.modes) - set(MODES):
-            raise InputError(f"a sensor feels {mode}, which a spectrum lacks. Fit it in time.")
-        return {mode: float(vessel.natural_period(mode)) for mode in self.measurement.channels}
+        check_oscillators(self.subject.vessel)
+        return _periods_of(self.measurement, self.subject.vessel)
 
     @cached_property
     def measured(self) -> Periodogram:
-        return periodogram(self.measurement, np.array(list(self._periods.values())))
+        is_sharp = bool(self.hull_error) and "sway" in self.measurement.channels
+        return periodogram(self.measurement, np.array(list(self._periods.values())), is_sharp)
 
     def hidden_swing(self) -> float:
         record, measured = self.measurement, self.measured
@@ -114,7 +135,7 @@ class SpectralTrial(AbstractTrial):
     def is_alone(self) -> bool:
         """One mode alone cannot tell directions apart, so its sea is fitted as it was met."""
         record = self.measurement
-        is_one = len(self.subject.vessel.oscillating_modes) == 1 or record.modes == ("roll",)
+        is_one = len(self.subject.vessel.spectral_modes) == 1 or record.modes == ("roll",)
         return is_one and record.options.sea == "unknown"
 
     @property
@@ -139,6 +160,11 @@ class SpectralTrial(AbstractTrial):
         roll_moment = [] if self.is_alone else nuisances.roll_moment(self)
         return nuisances.of_the_record(self) + roll_moment + fields
 
+    def common_nuisances(self) -> list[Unknown]:
+        """Free factors on the loads of heave, roll and pitch would hide the sensors' errors."""
+        is_shown = self.hull_error or not self.measurement.is_vertical.all()
+        return sensor_errors.unknowns_of(self) if is_shown else []
+
     def _seas(self) -> list[dict[str, np.ndarray]]:
         """Under way, a sea from ahead and one from astern; for one mode, one train and two."""
         fields = self.fields[0]
@@ -151,29 +177,29 @@ class SpectralTrial(AbstractTrial):
 
     def likelihood(self) -> SpectralLikelihood:
         record, measured, cells = self.measurement, self.measured, self.grid.cells
-        modes = self.subject.vessel.oscillating_modes
+        modes = self.subject.vessel.spectral_modes
         loads = LoadSpectra(self.grid, modes, self._speed, record.waves.depth)
         edges = np.geomspace(cells[0], cells[-1], POINTS * (len(cells) - 1) + 1)
         blur = measured.sampling.blur(edges, measured.omega, measured.widths)
         arrays = np.sqrt(edges[1:] * edges[:-1]), blur, measured.omega, self.fields[1]
-        arrays += measured.counts, measured.matrices, np.diag(measured.floor)
+        arrays += measured.counts, measured.matrices, measured.floors, np.array(measured.coherent)
         return SpectralLikelihood(
             function=SpectralFunction(
-                self.subject, self.extensions, loads, *jax.device_put(arrays)
+                self.subject, self.extensions, loads, *jax.device_put(arrays), idle=self.idle_modes
             ),
             kinds=tuple(zip(record.channels, record.orders, strict=True)),
             omega=measured.omega,
             widths=measured.widths,
             counts=measured.counts,
             matrices=measured.matrices,
+            has_a_say=measured.has_a_say,
             duration=np.array(measured.sampling.duration),
             seas=self._seas(),
         )
 
     def with_samples(self, likelihood: SpectralLikelihood, samples: Any) -> SpectralLikelihood:
         measured = self.measured.of_transform(self.measured.sampling.transform(samples))
-        floor = namespace_of(samples).diag(measured.floor)
-        function = replace(likelihood.function, measured=measured.matrices, floor=floor)
+        function = replace(likelihood.function, measured=measured.matrices, floor=measured.floors)
         return replace(likelihood, function=function, matrices=measured.matrices)
 
     def compare(self, *fitted: Any) -> Comparison:

@@ -1,1 +1,1 @@
-"""From a raw IMU, lying anyhow, to the hull's rates of roll and pitch and its vertical force."""
+"""From a raw IMU, lying anyhow, to the hull's specific force and rates of turn."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from diffsea import InputError
-from diffsea.base import GRAVITY, StillRecordError
+from diffsea.base import GRAVITY, HORIZONTAL_MODES, ROTATIONS, StillRecordError
 from diffsea.waves import StraightTrack
 from identification.records.faults import runs
 from identification.records.formats.contents import Contents, Request
@@ -22,6 +22,8 @@ _LEAST_ROWS = 20
 _STEEPEST, _LOST = np.radians(65), np.radians(25)
 # A sensor that has turned by less than this in rad was only touched.
 _UNMOVED = np.radians(4)
+_AXES = [f"{mode}_acceleration [m/s2]" for mode in ("surge", "sway", "heave")]
+_AXES += [f"{mode}_rate [rad/s]" for mode in ROTATIONS]
 Columns = dict[str, np.ndarray]
 
 
@@ -74,7 +76,7 @@ def _at_sea(
     rates: np.ndarray, force: np.ndarray, rests: list[slice], forward: np.ndarray, step: float
 ) -> tuple[Columns, list[int]]:
     """The channels and the heading's change, and the rows from which the sensor lies otherwise."""
-    channels, yaw_rate = np.full((len(rates), 3), np.nan), np.full((len(rates), 1), np.nan)
+    channels, yaw_rate = np.full((len(rates), 5), np.nan), np.full((len(rates), 1), np.nan)
     moved, last = [], None
     for rest, bow in zip(rests, _bows(rates, force, rests, forward, step), strict=True):
         if bow is None:
@@ -84,11 +86,10 @@ def _at_sea(
             moved.append(rest.start)
         turning, pushed, last = rates[rest] @ axes, force[rest] @ axes, axes
         plumb = levelling.plumb_line(turning, pushed, step)
-        channels[rest] = np.column_stack([np.sum(pushed * plumb, axis=1), turning[:, :2]])
+        channels[rest] = np.column_stack([levelling.linear_force(pushed, plumb), turning[:, :2]])
         yaw_rate[rest, 0] = np.sum(turning * plumb, axis=1)
-    headers = ["heave_acceleration [m/s2]", "roll_rate [rad/s]", "pitch_rate [rad/s]"]
     heading = levelling.turns(np.nan_to_num(yaw_rate[:, 0], nan=np.nanmedian(yaw_rate)), step)
-    return dict(zip(headers, channels.T, strict=True)) | {"turn": heading}, moved
+    return dict(zip(_AXES, [*channels.T, *yaw_rate.T], strict=True)) | {"turn": heading}, moved
 
 
 def _voyage(recording: Recording, ts: np.ndarray, turn: np.ndarray, request: Request) -> Columns:
@@ -115,7 +116,8 @@ def _forward(request: Request) -> np.ndarray:
 
 
 def levelled(recording: Recording, request: Request) -> Contents:
-    """A roll test has the roll rate. At sea, the pitch rate and the vertical force are added."""
+    """A roll test has the roll rate. At sea it has all six axes, or in time the three of
+    heave, roll and pitch: there, a horizontal mode's slow drift would rule the fit."""
     has_waves, notices = request.options.kind.has_waves, []
     ts = recording.even_times(_LOG_STEP if has_waves else _DECAY_STEP)
     step, rates = float(ts[1] - ts[0]), recording.gyroscope.smoothed(ts)
@@ -146,6 +148,8 @@ def levelled(recording: Recording, request: Request) -> Contents:
         notices.append(Notice(code="no_accelerometer", cause=cause))
     else:
         columns, moved = _at_sea(rates, force, rests, _forward(request), step)
+    if request.options.kind.needs_samples:
+        columns = {n: x for n, x in columns.items() if not n.startswith(HORIZONTAL_MODES)}
     turn = columns.pop("turn", 0 * ts)
     columns = {header: np.where(is_lost | is_handled, np.nan, x) for header, x in columns.items()}
     voyage = _voyage(recording, ts, turn, request) if has_waves else {}

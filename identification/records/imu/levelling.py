@@ -5,6 +5,8 @@ import scipy
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
+from diffsea.base import GRAVITY
+
 # In s. Slower tilts than this come from gravity, and quicker ones from the gyroscopes.
 _TILT_SPAN = 30.0
 # In s. The gyroscopes' bias is the median rate of turn over the first, each over the second.
@@ -69,6 +71,16 @@ def plumb_line(rates: np.ndarray, force: np.ndarray, step: float) -> np.ndarray:
     return np.column_stack(
         [-np.sin(pitch), np.sin(roll) * np.cos(pitch), np.cos(roll) * np.cos(pitch)]
     )
+
+
+def linear_force(force: np.ndarray, plumb: np.ndarray) -> np.ndarray:
+    """The specific force as a linear model has it: that in level axes, with gravity times the tilt.
+
+    Along the hull's own axes it would also hold the heave's acceleration times the tilt.
+    """
+    roll, pitch = np.arctan2(plumb[:, 1], plumb[:, 2]), -np.arcsin(plumb[:, 0])
+    level = Rotation.from_euler("xy", np.column_stack([roll, pitch])).apply(force)
+    return level + GRAVITY * np.column_stack([pitch, -roll, 0 * roll])
 
 
 def turns(yaw_rate: np.ndarray, step: float) -> np.ndarray:

@@ -29,7 +29,8 @@ def mounted(
         # Its axis is the roll's own, and a rate of turn is the same all over the hull.
         own["mount_yaw"] = None
     elif set(MODES) <= set(modes):
-        unsure = [] if given.has_place else ["forward", "starboard"]
+        is_placed = given.forward is not None or given.starboard is not None
+        unsure = [] if is_placed else ["forward", "starboard"]
         unsure += ["mount_yaw"] * (own["mount_yaw"] is None)
     own.update(dict.fromkeys(unsure, 0.0))
     imu = AbstractSensor.checked(SENSOR, Imu(**own))
