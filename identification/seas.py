@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from diffsea.base import MODES, SIX_MODES
+from diffsea.base import HORIZONTAL_MODES, MODES
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class SeaKind:
         keys: Those keys of `[[records]]` that only some kinds take.
         takes_waves: Whether the case's `[[waves]]` are its own.
         components: How many of them stand for a random sea, in place of the case's number.
-        modes: Those that it can use.
+        spare_modes: Those that are left out if their columns cannot be read.
         usual_modes: Those that are read where the vessel names none.
         supplied_modes: Those that are read even where the vessel lacks them.
         has_waves: If not, no track, heave or direction of the axes matters.
@@ -29,7 +29,7 @@ class SeaKind:
     keys: tuple[str, ...] = ()
     takes_waves: bool = False
     components: int | None = None
-    modes: tuple[str, ...] = SIX_MODES
+    spare_modes: tuple[str, ...] = ()
     usual_modes: tuple[str, ...] = MODES
     supplied_modes: tuple[str, ...] = ()
     has_waves: bool = True
@@ -39,6 +39,7 @@ class SeaKind:
 
 _IN_WAVES, _SPECTRAL = "temporal.trial.WaveTrial", "spectral.trial.SpectralTrial"
 _OF_PROBES = ("probes", "towards_deg", "from_deg", "delay", "fit_delay")
+_OF_SENSORS = ("scale_error", "height_error")
 SEAS = {
     "calm": SeaKind("temporal.decay.Decay", "calm water", usual_modes=("roll",), has_waves=False),
     "waves": SeaKind(_IN_WAVES, "known waves", ("fit_delay",), takes_waves=True),
@@ -46,17 +47,24 @@ SEAS = {
     "spectrum": SeaKind(
         _SPECTRAL,
         "a known spectrum",
-        ("band",),
+        ("band", *_OF_SENSORS),
         takes_waves=True,
         components=6000,
-        modes=MODES,
+        spare_modes=HORIZONTAL_MODES,
+        needs_samples=False,
+    ),
+    "regular": SeaKind(
+        "regular.trial.RegularTrial",
+        "a regular wave",
+        ("towards_deg", "from_deg", "band", *_OF_SENSORS),
+        supplied_modes=MODES,
         needs_samples=False,
     ),
     "unknown": SeaKind(
         _SPECTRAL,
         "an unknown sea",
-        ("band",),
-        modes=MODES,
+        ("band", *_OF_SENSORS),
+        spare_modes=HORIZONTAL_MODES,
         supplied_modes=MODES,
         has_directions=False,
         needs_samples=False,
