@@ -73,5 +73,5 @@ benchmarks: install
 	$(BIN)/python -m benchmarks.follow
 
 validation: install
-	$(BIN)/python -m benchmarks.validation
+	$(BIN)/python -m benchmarks.validation $(GUNNERUS)
 	$(BIN)/python -m benchmarks.picture

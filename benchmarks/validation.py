@@ -1,5 +1,9 @@
-"""The study of Sun, Yao, Xiong and Ye, and two tanks' measurements. Writes `docs/validation.md`."""
+"""The measured records, and the study of Sun, Yao, Xiong and Ye. Writes `docs/validation.md`.
 
+Arguments, if you have them: the two files of R/V Gunnerus that `gunnerus_kg` takes.
+"""
+
+import sys
 import warnings
 from pathlib import Path
 
@@ -8,6 +12,7 @@ import numpy as np
 
 import diffsea
 import identification
+from benchmarks import measured
 from diffsea.hull.ikeda import Particulars, ikeda_damping
 from diffsea.hydro import shapes
 from diffsea.vessels.cummins.tables import radiation_of
@@ -17,6 +22,7 @@ from tests import hulls
 
 DOCS = Path(__file__).parents[1] / "docs"
 METHODS = {"3dp": FAINT, "3dtp": PREDICTED}
+FORMS = {"3DTP": ("3dtp", True), "3DP": ("3dp", True), "3DTP, not reciprocal": ("3dtp", False)}
 CASES = [("Wigley III", 0.2), ("Wigley III", 0.3), ("Series 60", 0.2)]
 LENGTHS, UNIT = np.linspace(0.6, 2.5, 24), np.sqrt(9.81 / 3)
 AXES = {"body": "o", "equilibrium": "x", "equilibrium_restored": ""}
@@ -37,7 +43,7 @@ def tank():
             axes.plot(*found[method][name][::2], ".-", color=colour, label=method.upper())
         axes.set(title=name, xlabel=along.get(name[0], "wavelength / L"), ylim=(0, None))
     save(figure, "tank")
-    found["reciprocal"] = hulls.against_the_tank("3dtp", reciprocal=True)
+    found["through"] = hulls.against_the_tank("3dtp", reciprocal=False)
     return {method: hulls.tank_errors(x) for method, x in found.items()}
 
 
@@ -51,7 +57,7 @@ def consistency():
 
     waves = {"omega": UNIT * np.linspace(2, 5.5, 8)}
     slow, still = solved(froude=1e-4, **waves), solved(froude=0, method="3dp", **waves)
-    usual, reciprocal = solved(), solved(reciprocal=True)
+    usual, through = solved(), solved(reciprocal=False)
     return {
         "at_rest": hulls.error_over_peak(diagonals(slow), diagonals(still)).max(),
         "loads": hulls.error_over_peak(slow.excitation, still.excitation).max(),
@@ -59,8 +65,12 @@ def consistency():
             [2, 4, 8, 10]
         ].max(),
         "asymmetry": [
-            hulls.asymmetry(*x) for x in ((usual, 2, 4), (reciprocal, 2, 4), (usual, 1, 5))
+            [hulls.asymmetry(x, *pair) for x in (usual, through)] for pair in ((2, 4), (1, 5))
         ],
+        "balance": {
+            title: hulls.energy_balance(hulls.series_60(640, 3.0), method, reciprocal=is_reciprocal)
+            for title, (method, is_reciprocal) in FORMS.items()
+        },
     }
 
 
@@ -131,7 +141,7 @@ def ikeda():
     return rows
 
 
-def main():
+def main(*gunnerus_files):
     warnings.simplefilter("ignore", diffsea.CoefficientWarning)
     (DOCS / "figures").mkdir(exist_ok=True)
     shape = {"Wigley III": shapes.wigley(3), "Series 60": hulls.series_60(640, 3.0)}
@@ -142,10 +152,11 @@ def main():
     environment.filters["percent"] = lambda x: ", ".join(f"{v:.1%}" for v in np.ravel(x))
     environment.filters["span"] = lambda x: f"{np.min(x):.0%} to {np.max(x):.0%}"
     page = environment.from_string(Path(__file__).with_suffix(".md.jinja").read_text("utf-8"))
+    found["measured"] = measured.rows(found["tank"]["3dtp"], gunnerus_files)
     text = page.render(found | consistency(), cases=CASES, ikeda=ikeda())
     (DOCS / "validation.md").write_text(text, encoding="utf-8")
     print(text)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
