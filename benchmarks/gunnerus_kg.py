@@ -71,12 +71,12 @@ def agreement(estimates):
 
 
 def kgs(log, lines, modes):
-    """Each leg's KG, and how far the hull's loads were trusted in the end."""
+    """Each leg's KG."""
     # Linux lets a process map only so much compiled code, and each leg's length has its own.
     jax.clear_caches()
     found = []
     for result in by_leg(log, lines, modes=modes):
-        found.append((kg := result.parameters["kg"], result.summary.hull_error))
+        found.append(kg := result.parameters["kg"])
         channels, codes = result.summary.records[0].channels, [x.code for x in result.warnings]
         print(
             f"KG {with_interval(kg)} from {len(channels)} channels; {', '.join(codes)}", flush=True
@@ -86,7 +86,7 @@ def kgs(log, lines, modes):
 
 def main(log, lines):
     for modes in (MODES, SIX_MODES):
-        found = [kg for kg, _ in kgs(log, lines, modes)]
+        found = kgs(log, lines, modes)
         print("mean {:.2f} m, which {} intervals hold".format(*agreement(found)))
 
 

@@ -63,7 +63,7 @@ def research_vessel(log, lines):
     period = identification.fit(gunnerus.SHIP, record).derived["roll_period"]
     yield Row(name, "Roll period, from her main dimensions", "None", given(period))
     for modes, words in ((MODES, "heave, roll and pitch"), (SIX_MODES, "all six modes")):
-        kgs = [kg for kg, _ in gunnerus_kg.kgs(log, lines, modes)]
+        kgs = gunnerus_kg.kgs(log, lines, modes)
         legs = [
             f"{x.value:.1f} ± {x.interval[1] - x.value:.1f}" if x.interval else "none" for x in kgs
         ]

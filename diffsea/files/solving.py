@@ -44,13 +44,18 @@ class CaseHull:
         choices = [np.unique(np.rint(froudes / step)) * step * unit for step in _FROUDE_STEPS]
         return next((x for x in choices if len(x) <= _MOST_SPEEDS), choices[-1]).tolist()
 
+    def method(self, speeds: Sequence[float]) -> str:
+        """That under `[hydro]`, or else the one that suits all these speeds."""
+        tables = self.tables
+        return tables.hydro.method or usual_method(self.hull, max(speeds), tables.water.depth)
+
     def solved(self, speeds: Sequence[float], number: int, **options: Any) -> Database:
         """At one of these speeds, by the method that suits all, with `solve_hull`'s options."""
         hydro, section, depth = self.tables.hydro, self.section, self.tables.water.depth
         return solve_hull(
             self.hull,
             speeds[number],
-            hydro.method or usual_method(self.hull, max(speeds), depth),
+            self.method(speeds),
             encounter_omega=hydro.encounter_omega,
             omega=hydro.omega,
             direction=hydro.towards_deg and np.radians(hydro.towards_deg),
@@ -64,8 +69,7 @@ class CaseHull:
 
     def kept(self, speeds: Sequence[float], kg: float, progress: Progress | None = None) -> Path:
         """The file of its databases at these speeds. Each is solved unless it is in the cache."""
-        hull, tables = self.hull, self.tables
-        method = tables.hydro.method or usual_method(hull, max(speeds), tables.water.depth)
+        hull, tables, method = self.hull, self.tables, self.method(speeds)
         inputs = self.section, tables.hydro, tables.water, hull.form, kg, edition("diffsea")
 
         def path_of(*speeds: float) -> Path:

@@ -159,20 +159,16 @@ class Linearisation:
         free = np.flatnonzero(~(self.at_bound & self.is_asked)[: len(self.values)])
         return Posterior(self.evidence, self.rows, self.prior_weights, free)
 
-    @property
-    def hull_errors(self) -> list[int]:
-        """The columns of those that are fitted."""
-        shared = self.setup.index_of(None) if self.setup.hull_error else {}
-        return [i for name, i in shared.items() if name in self.setup.vessel.errors]
-
     @cached_property
     def hull_strain(self) -> float:
         """The hull's fitted errors over what they were trusted to, or 1 if chance explains them.
 
         Each counts as far as the records have taken it over from its prior.
         """
-        own = self.hull_errors
-        variances = np.sum(self.posterior.root[own] ** 2, axis=1) if own else 0
+        if not self.setup.hull_error:
+            return 1.0
+        own = [i for n, i in self.setup.index_of(None).items() if n in self.setup.vessel.errors]
+        variances = np.sum(self.posterior.root[own] ** 2, axis=1)
         freedom = max(float(np.sum(1 - variances * self.prior_weights[own] ** 2)), 1)
         chi_square = float(np.sum(self.objective.space.prior_residuals(self.values)[own] ** 2))
         is_chance = not chi_square > special.chdtri(freedom, _FALSE_ALARM)

@@ -12,7 +12,7 @@ from jaxtyping import Complex, Float
 from scipy import ndimage
 
 from diffsea import InputError
-from diffsea.base import StillRecordError
+from diffsea.base import ROTATIONS, StillRecordError
 from identification.records.measurement import Measurement
 
 _POINTS_A_CYCLE = 16
@@ -94,7 +94,7 @@ def _deviations(amplitudes: np.ndarray) -> tuple[np.ndarray, float]:
 
 def _in_metres(record: Measurement, omega: float, arm: float) -> np.ndarray:
     """Each channel's factor to the motion that it gives at `arm` m from the centre."""
-    arms = np.where(np.isin(record.channels, ("roll", "pitch", "yaw")), arm, 1.0)
+    arms = np.where(np.isin(record.channels, ROTATIONS), arm, 1.0)
     return arms / omega ** np.array(record.orders)
 
 

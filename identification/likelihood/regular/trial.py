@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from diffsea import AbstractVessel, InputError, Waves
-from diffsea.base import GRAVITY, namespace_of
+from diffsea.base import GRAVITY, ROTATIONS, namespace_of
 from diffsea.waves import passage, wavenumber
 from identification.likelihood import load_errors, sensor_errors
 from identification.likelihood.comparison import Comparison
@@ -116,7 +116,7 @@ class RegularTrial(AbstractTrial):
         record, k = self.measurement, float(self.wave[0].omega[0]) ** 2 / GRAVITY
         sizes = np.abs(self.amplitudes(record.values.T))
         sizes = sizes / self.harmonic.omega ** np.array(record.orders)
-        sizes = sizes / np.where(np.isin(record.channels, ("roll", "pitch", "yaw")), k, 1)
+        sizes = sizes / np.where(np.isin(record.channels, ROTATIONS), k, 1)
         height = 2 * float(dict(zip(record.channels, sizes, strict=True)).get("heave", sizes.max()))
         return [Unknown(function.HEIGHT, self.number, height, 1e-3 * height, 0.0, unit="m")]
 

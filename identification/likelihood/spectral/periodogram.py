@@ -112,7 +112,7 @@ class Periodogram:
     edges: np.ndarray
     ordinates: Any = None
     matrices: Any = None
-    is_used: Any = True
+    is_used: Any = None
     is_sharp: bool = False
 
     def of_transform(self, transform: Any) -> "Periodogram":
@@ -150,13 +150,13 @@ class Periodogram:
     @property
     def has_a_say(self) -> np.ndarray:
         """By bin and channel."""
-        return (self.counts > 0)[:, None] & self.is_used & np.ones(self.densities.shape, bool)
+        return (self.counts > 0)[:, None] & self.is_used
 
     @property
     def floors(self) -> np.ndarray:
         """By bin too. Outside a channel's band, its floor drowns it."""
         drowning = 1e8 * self.densities.max(axis=0)
-        return self.floor + drowning * ~(self.is_used & np.ones(self.densities.shape, bool))
+        return self.floor + drowning * ~self.is_used
 
 
 def densities_of(matrices: Any) -> Any:
